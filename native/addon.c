@@ -1,0 +1,170 @@
+// The system calls that Node lacks. Each returns a negative errno on failure; policy lives in TypeScript.
+#define _GNU_SOURCE
+#define NAPI_VERSION 8
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <node_api.h>
+#include <stdlib.h>
+#include <sys/file.h>
+#include <sys/inotify.h>
+#include <sys/socket.h>
+#include <sys/syscall.h>
+#include <time.h>
+#include <unistd.h>
+
+// Node exports libuv, whose 1.x ABI is frozen, but many Node packages ship no uv.h.
+enum { UV_POLL = 8, UV_READABLE = 1 };
+size_t uv_handle_size(int type);
+void *uv_handle_get_data(const void *handle);
+void uv_handle_set_data(void *handle, void *data);
+int uv_poll_init(struct uv_loop_s *loop, void *handle, int fd);
+int uv_poll_start(void *handle, int events, void (*ready)(void *handle, int status, int events));
+void uv_close(void *handle, void (*closed)(void *handle));
+
+#define ARGUMENTS(count)    \
+  size_t argc = count;      \
+  napi_value argv[count];   \
+  napi_get_cb_info(env, info, &argc, argv, NULL, NULL)
+
+static int to_int(napi_env env, napi_value value) {
+  int32_t number = -1;
+  napi_get_value_int32(env, value, &number);
+  return number;
+}
+
+static int to_path(napi_env env, napi_value value, char path[PATH_MAX]) {
+  size_t length = 0;
+  napi_status status = napi_get_value_string_utf8(env, value, path, PATH_MAX, &length);
+  errno = status == napi_ok ? ENAMETOOLONG : EINVAL;
+  return status == napi_ok && length < PATH_MAX - 4;
+}
+
+static napi_value result(napi_env env, long returned) {
+  napi_value value;
+  napi_create_int64(env, returned < 0 ? -errno : returned, &value);
+  return value;
+}
+
+static napi_value pidfd_open_call(napi_env env, napi_callback_info info) {
+  ARGUMENTS(1);
+  return result(env, syscall(SYS_pidfd_open, to_int(env, argv[0]), 0));
+}
+
+static napi_value inotify_init_call(napi_env env, napi_callback_info info) {
+  (void)info;
+  return result(env, inotify_init1(IN_NONBLOCK | IN_CLOEXEC));
+}
+
+static napi_value inotify_add_call(napi_env env, napi_callback_info info) {
+  ARGUMENTS(3);
+  char path[PATH_MAX];
+  if (!to_path(env, argv[1], path)) return result(env, -1);
+  return result(env, inotify_add_watch(to_int(env, argv[0]), path, to_int(env, argv[2])));
+}
+
+static napi_value inotify_remove_call(napi_env env, napi_callback_info info) {
+  ARGUMENTS(2);
+  return result(env, inotify_rm_watch(to_int(env, argv[0]), to_int(env, argv[1])));
+}
+
+static napi_value try_lock_call(napi_env env, napi_callback_info info) {
+  ARGUMENTS(1);
+  return result(env, flock(to_int(env, argv[0]), LOCK_EX | LOCK_NB));
+}
+
+static napi_value peer_pid_call(napi_env env, napi_callback_info info) {
+  ARGUMENTS(1);
+  struct ucred peer;
+  socklen_t size = sizeof peer;
+  int failed = getsockopt(to_int(env, argv[0]), SOL_SOCKET, SO_PEERCRED, &peer, &size);
+  return result(env, failed ? -1 : peer.pid);
+}
+
+// /proc/stat rounds the boot time down to a whole second.
+static napi_value boot_time_call(napi_env env, napi_callback_info info) {
+  (void)info;
+  struct timespec now, uptime;
+  clock_gettime(CLOCK_REALTIME, &now);
+  clock_gettime(CLOCK_BOOTTIME, &uptime);
+  napi_value value;
+  napi_create_double(env, (now.tv_sec - uptime.tv_sec) * 1e3 + (now.tv_nsec - uptime.tv_nsec) / 1e6, &value);
+  return value;
+}
+
+typedef struct {
+  napi_env env;
+  napi_ref callback;
+  napi_async_context context;
+} poll_owner;
+
+static void poll_ready(void *handle, int status, int events) {
+  (void)status, (void)events;
+  poll_owner *owner = uv_handle_get_data(handle);
+  napi_env env = owner->env;
+  napi_handle_scope scope;
+  napi_value callback, error;
+  napi_open_handle_scope(env, &scope);
+  napi_get_reference_value(env, owner->callback, &callback);
+  if (napi_make_callback(env, owner->context, callback, callback, 0, NULL, NULL) == napi_pending_exception) {
+    napi_get_and_clear_last_exception(env, &error);
+    napi_fatal_exception(env, error);
+  }
+  napi_close_handle_scope(env, scope);
+}
+
+static void poll_closed(void *handle) {
+  poll_owner *owner = uv_handle_get_data(handle);
+  napi_handle_scope scope;
+  napi_open_handle_scope(owner->env, &scope);
+  napi_async_destroy(owner->env, owner->context);
+  napi_delete_reference(owner->env, owner->callback);
+  napi_close_handle_scope(owner->env, scope);
+  free(owner);
+  free(handle);
+}
+
+// Calls back on Node's event loop while the descriptor is readable. Returns a handle for pollStop.
+static napi_value poll_start_call(napi_env env, napi_callback_info info) {
+  ARGUMENTS(2);
+  struct uv_loop_s *loop;
+  napi_get_uv_event_loop(env, &loop);
+  void *handle = malloc(uv_handle_size(UV_POLL));
+  poll_owner *owner = malloc(sizeof *owner);
+  int failure = handle && owner ? uv_poll_init(loop, handle, to_int(env, argv[0])) : -ENOMEM;
+  if (failure) {
+    free(handle);
+    free(owner);
+    errno = -failure;
+    return result(env, -1);
+  }
+  napi_value name, external;
+  owner->env = env;
+  napi_create_string_utf8(env, "poll", NAPI_AUTO_LENGTH, &name);
+  napi_create_reference(env, argv[1], 1, &owner->callback);
+  napi_async_init(env, argv[1], name, &owner->context);
+  uv_handle_set_data(handle, owner);
+  uv_poll_start(handle, UV_READABLE, poll_ready);
+  napi_create_external(env, handle, NULL, NULL, &external);
+  return external;
+}
+
+static napi_value poll_stop_call(napi_env env, napi_callback_info info) {
+  ARGUMENTS(1);
+  void *handle;
+  if (napi_get_value_external(env, argv[0], &handle) == napi_ok) uv_close(handle, poll_closed);
+  return NULL;
+}
+
+NAPI_MODULE_INIT() {
+#define EXPORT(name, call) {name, NULL, call, NULL, NULL, NULL, napi_enumerable, NULL}
+  const napi_property_descriptor calls[] = {
+      EXPORT("pidfdOpen", pidfd_open_call),   EXPORT("inotifyInit", inotify_init_call),
+      EXPORT("inotifyAdd", inotify_add_call), EXPORT("inotifyRemove", inotify_remove_call),
+      EXPORT("tryLock", try_lock_call),       EXPORT("peerPid", peer_pid_call),
+      EXPORT("bootTime", boot_time_call),     EXPORT("pollStart", poll_start_call),
+      EXPORT("pollStop", poll_stop_call),
+  };
+  napi_define_properties(env, exports, sizeof calls / sizeof *calls, calls);
+  return exports;
+}

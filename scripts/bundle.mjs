@@ -1,0 +1,38 @@
+import { readFileSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { build } from 'esbuild';
+import { root } from './native.mjs';
+
+const ENTRY_POINTS = {
+  switchboard: 'src/daemon/main.ts',
+  'switchboard-ctl': 'src/ctl/main.ts',
+  'claude-tui': 'src/tui/main.ts',
+};
+
+/** @type {import('esbuild').BuildOptions} */
+export const commonOptions = {
+  absWorkingDir: root,
+  bundle: true,
+  platform: 'node',
+  target: 'node20.19',
+  format: 'esm',
+  logLevel: 'warning',
+  // Both read files from their own folders at run time.
+  external: ['blessed', 'yargs'],
+  define: { PACKAGE_VERSION: JSON.stringify(JSON.parse(readFileSync(join(root, 'package.json'), 'utf8')).version) },
+};
+
+export async function bundleProduct() {
+  rmSync(join(root, 'dist/parts'), { recursive: true, force: true });
+  // One build per entry point, so that none loads code that only another needs.
+  const builds = Object.entries(ENTRY_POINTS).map(([name, source]) =>
+    build({
+      ...commonOptions,
+      entryPoints: { [name]: source },
+      outdir: 'dist',
+      splitting: true,
+      chunkNames: `parts/${name}-[name]-[hash]`,
+    }),
+  );
+  await Promise.all(builds);
+}

@@ -1,0 +1,70 @@
+import { basename, dirname, join } from 'node:path';
+import { log } from '../protocol/log.ts';
+import { checkSocketPath } from '../protocol/paths.ts';
+import { AGENTS } from '../seams/agents/registry.ts';
+import { Lock, LockHeldError } from '../seams/process/lock.ts';
+import { Connection, type Service } from './connection.ts';
+import { type Intervals, startDiscovery } from './discovery.ts';
+import { clearStaleSocket, listen } from './listener.ts';
+import { startMirror } from './mirror.ts';
+import { Publisher } from './publisher.ts';
+import { EarlierState } from './restore.ts';
+import { Store } from './store.ts';
+
+export interface DaemonOptions extends Intervals {
+  readonly socketPath: string;
+  readonly statePath: string;
+  readonly scope: string;
+}
+
+function lockFor(path: string): Lock {
+  return new Lock(join(dirname(path), `.${basename(path)}.lock`));
+}
+
+async function claiming(path: string, claim: () => unknown): Promise<void> {
+  try {
+    await claim();
+  } catch (error) {
+    if (!(error instanceof LockHeldError)) throw error;
+    throw new Error(`another daemon is already running (${error.message}) and uses ${path}`);
+  }
+}
+
+function logLifecycle(event: string, { pid, agent }: { pid: number; agent?: string }): void {
+  log(`${event} pid=${pid} agent=${agent}`);
+}
+
+/** Returns what to call before exiting. state.json stays, for the next daemon to carry on from. */
+export async function startDaemon(options: DaemonOptions): Promise<() => void> {
+  const { socketPath, statePath, scope } = options;
+  checkSocketPath(socketPath);
+  const [socketLock, stateLock] = [lockFor(socketPath), lockFor(statePath)];
+  await claiming(socketPath, () => socketLock.hold());
+  await claiming(statePath, () => stateLock.hold());
+  await claiming(socketPath, () => clearStaleSocket(socketPath));
+
+  const store = new Store();
+  store.onChange((before, after) => {
+    if (!before && after) logLifecycle('session_start', after);
+    if (before && !after) logLifecycle('session_end', before);
+  });
+  const publisher = new Publisher(store);
+  const service: Service = {
+    publisher,
+    answer(question, caller) {
+      if (question.cmd !== 'agent-hook') {
+        return { snapshot: publisher.current().snapshot(question.cmd === 'list' ? 'local' : 'aggregate') };
+      }
+      roster.deliver(question.agent, caller, { event: question.event, payload: question.payload, at: Date.now() });
+      return { ok: true };
+    },
+  };
+
+  // Bound first, so that hooks fired during the first scan wait in the backlog. None is accepted before this returns.
+  const close = await listen(socketPath, socketLock, (socket) => new Connection(socket, service));
+  const earlier = new EarlierState(statePath);
+  const roster = startDiscovery({ agents: AGENTS, scope, store, restore: (found) => earlier.restore(found) }, options);
+  for (const row of earlier.takeUnclaimed()) logLifecycle('session_end', row);
+  startMirror(statePath, publisher, stateLock);
+  return close;
+}

@@ -1,0 +1,72 @@
+/** Wires the signs of a new agent to the roster, with a slow backstop behind them. */
+import { homedir } from 'node:os';
+import { delimiter, isAbsolute, join } from 'node:path';
+import type { Agent } from '../seams/agents/agent.ts';
+import { isInterpreter, matchProgram } from '../seams/agents/program-match.ts';
+import { Births } from '../seams/process/births.ts';
+import { LaunchWatch } from '../seams/process/launch-watch.ts';
+import type { FollowedProcess } from './followed-process.ts';
+import { Roster, type RosterOptions } from './roster.ts';
+
+export interface Intervals {
+  readonly scanMs: number;
+  readonly reconcileMs: number;
+}
+
+/** A service's PATH has none of the folders that a login shell adds. */
+const HOME_BIN_FOLDERS = ['.local/bin', 'bin', '.npm-global/bin', '.bun/bin', '.nix-profile/bin'];
+const RECHECKS_PER_SCAN = 12;
+const RECONCILES_PER_PATH_SEARCH = 12;
+
+function executablePaths(agents: readonly Agent[]): string[] {
+  const home = homedir();
+  const onPath = (process.env.PATH ?? '').split(delimiter).filter(isAbsolute);
+  const folders = new Set([...onPath, ...HOME_BIN_FOLDERS.map((folder) => join(home, folder))]);
+  return agents.flatMap(({ commands, installPaths }) => [
+    ...commands.flatMap((command) => [...folders].map((folder) => join(folder, command))),
+    ...installPaths.map((path) => join(home, path)),
+  ]);
+}
+
+/** Returns once the processes that are already running have been found. */
+export function startDiscovery(options: Omit<RosterOptions, 'adopted'>, { scanMs, reconcileMs }: Intervals): Roster {
+  const roster = new Roster({ ...options, adopted: learnExecutable });
+  const births = new Births((stat) => {
+    const finding = roster.examine(stat);
+    // Anything less than certain may be a launcher that is about to exec the real thing.
+    return finding === 'foreign' || finding?.isCertain === true;
+  });
+  const launches = new LaunchWatch(() => births.expectBirth());
+  const knownPaths = executablePaths(options.agents);
+
+  function watchKnownPaths(): void {
+    for (const path of knownPaths) launches.add(path);
+  }
+
+  /** So that the next launch from an unusual place is an event too. */
+  function learnExecutable({ exe, agent }: FollowedProcess): void {
+    const isAgentItself = !isInterpreter(exe) && matchProgram({ comm: '', exe, argv: [exe] }, agent);
+    if (isAgentItself) launches.add(exe);
+  }
+
+  watchKnownPaths();
+  births.scanAll();
+  for (const [agent, adapter] of roster.adapters) {
+    adapter.watchForSessions?.({
+      isFollowed: (pid) => roster.isFollowed(pid),
+      claim: (stat) => void roster.examine(stat, agent),
+      expectBirth: () => births.expectBirth(),
+    });
+  }
+
+  // One timer, because waking costs more than the work does.
+  const scansPerReconcile = Math.max(1, Math.round(reconcileMs / scanMs));
+  let scans = 0;
+  setInterval(() => {
+    births.scanNew();
+    roster.recheck(RECHECKS_PER_SCAN);
+    if (++scans % scansPerReconcile === 0) births.sweepTerminals();
+    if (scans % (scansPerReconcile * RECONCILES_PER_PATH_SEARCH) === 0) watchKnownPaths();
+  }, scanMs);
+  return roster;
+}

@@ -1,0 +1,65 @@
+/** From a process to the agent it runs, and whether that makes it a session of ours. */
+import { currentUid } from '../protocol/paths.ts';
+import type { Agent, AgentProcess } from '../seams/agents/agent.ts';
+import { type Certainty, matchProgram } from '../seams/agents/program-match.ts';
+import {
+  type ProcessImage,
+  readCredentials,
+  readCwd,
+  readEnvironment,
+  startTimeOf,
+  terminalAt,
+} from '../seams/process/proc.ts';
+import type { ProcessStat } from '../seams/process/stat.ts';
+
+export interface Match {
+  readonly agent: Agent;
+  readonly certainty: Certainty;
+  readonly args: readonly string[];
+}
+
+export interface Candidate {
+  readonly process: AgentProcess;
+  readonly certainty: Certainty;
+  readonly tty: string;
+  readonly headless: boolean;
+}
+
+export function matchAgent(image: ProcessImage, agents: readonly Agent[]): Match | undefined {
+  for (const agent of agents) {
+    const match = matchProgram(image, agent);
+    if (match) return { agent, ...match };
+  }
+  return undefined;
+}
+
+/** `foreign` is an agent's process that can never be our session: a helper, another user's, or another scope's. */
+export function identify(stat: ProcessStat, match: Match, scope: string): Candidate | 'foreign' | 'unreadable' {
+  const { pid } = stat;
+  const credentials = readCredentials(pid);
+  if (credentials && credentials.uid !== currentUid()) return 'foreign';
+  const environment = readEnvironment(pid);
+  if (!credentials || !environment) return 'unreadable';
+  const role = match.agent.roleOf(match.args, environment);
+  if (role === 'helper' || (environment.SWITCHBOARD_SCOPE ?? '') !== scope) return 'foreign';
+
+  const output = terminalAt(pid, 1);
+  // A sandbox may take away the controlling terminal and leave the descriptors.
+  const tty = stat.tty || output;
+  // Without a terminal or a headless flag, a matching name could be a desktop app or an overwritten command line.
+  const looksLikeSession = role === 'headless' || output !== '' || (tty !== '' && match.certainty === 'certain');
+  return {
+    process: {
+      pid,
+      innerPid: credentials.innerPid,
+      startTicks: stat.startTicks,
+      startedAt: startTimeOf(stat),
+      cwd: readCwd(pid) ?? '',
+      args: match.args,
+      environment,
+    },
+    certainty: role !== 'standby' && looksLikeSession ? match.certainty : 'unproven',
+    tty,
+    headless: role !== 'interactive' || output === '',
+  };
+}

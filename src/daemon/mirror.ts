@@ -1,0 +1,48 @@
+import { existsSync, mkdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { basename, dirname, join } from 'node:path';
+import { messageOf } from '../protocol/errors.ts';
+import { clearFault, logFault } from '../protocol/log.ts';
+import { attempt } from '../seams/process/files.ts';
+import { VANISHED, watchFile } from '../seams/process/folder-watch.ts';
+import type { Lock } from '../seams/process/lock.ts';
+import type { Publisher } from './publisher.ts';
+
+const RETRY_MS = 1000;
+/** Lets an `rm -r` of the folder finish, where writing at once would make it fail. */
+const REWRITE_DELAY_MS = 100;
+
+/** Keeps state.json equal to the newest publication. Readers never see a partial file. */
+export function startMirror(path: string, publisher: Publisher, lock: Lock): void {
+  // The lock makes this daemon the only writer, so one name will do and a crash leaves nothing to pile up.
+  const temporary = join(dirname(path), `.state-new-${basename(path)}`);
+  let repair: NodeJS.Timeout | undefined;
+
+  function write(): void {
+    try {
+      writeFileSync(temporary, publisher.current().fileText(), { mode: 0o600, flag: 'wx' });
+      renameSync(temporary, path);
+      clearFault(path);
+    } catch (error) {
+      if (existsSync(dirname(path))) logFault(path, `cannot be written: ${messageOf(error)}`);
+      scheduleRepair(RETRY_MS);
+    }
+  }
+
+  function writeFromScratch(): void {
+    repair = undefined;
+    attempt(() => mkdirSync(dirname(path), { recursive: true, mode: 0o700 }));
+    attempt(() => lock.hold());
+    attempt(() => rmSync(temporary, { force: true }));
+    write();
+  }
+
+  function scheduleRepair(delayMs: number): void {
+    if (!repair) repair = setTimeout(writeFromScratch, delayMs);
+  }
+
+  writeFromScratch();
+  publisher.subscribe(write);
+  watchFile(path, VANISHED, () => {
+    if (!existsSync(path)) scheduleRepair(REWRITE_DELAY_MS);
+  });
+}

@@ -1,0 +1,123 @@
+/** The agent processes being followed. Discovery alone makes sessions: everything else only asks it to look. */
+import { newSession, type Session } from '../core/session.ts';
+import type { Agent, AgentAdapter, Hook } from '../seams/agents/agent.ts';
+import { birthOf, type ProcessImage, readImage, readStat } from '../seams/process/proc.ts';
+import type { ProcessStat } from '../seams/process/stat.ts';
+import { FollowedProcess } from './followed-process.ts';
+import { identify, type Match, matchAgent } from './identify.ts';
+import type { Store } from './store.ts';
+
+export interface RosterOptions {
+  readonly agents: readonly Agent[];
+  readonly scope: string;
+  readonly store: Store;
+  /** Gives a newly found session whatever an earlier daemon knew of it. */
+  restore(session: Session): Session;
+  adopted(process: FollowedProcess): void;
+}
+
+/** `foreign` is an agent's process that is not ours to follow; nothing is any other process. */
+type Finding = FollowedProcess | 'foreign' | undefined;
+
+const MAX_ANCESTORS = 64;
+
+export class Roster {
+  readonly adapters: ReadonlyMap<Agent, AgentAdapter>;
+  readonly #options: RosterOptions;
+  /** In the order they are next rechecked. */
+  readonly #followed = new Map<number, FollowedProcess>();
+
+  constructor(options: RosterOptions) {
+    this.#options = options;
+    this.adapters = new Map(options.agents.map((agent) => [agent, agent.createAdapter()]));
+  }
+
+  isFollowed(pid: number): boolean {
+    return this.#followed.has(pid);
+  }
+
+  /** Follows the process if it is an agent. `claimant` is an agent whose own files name it. */
+  examine(stat: ProcessStat, claimant?: Agent): Finding {
+    let followed = this.#followed.get(stat.pid);
+    if (followed && followed.startTicks !== stat.startTicks) {
+      followed.end();
+      followed = undefined;
+    }
+    if (followed?.comm === stat.comm) return followed;
+
+    const image = stat.isBareFork && !claimant ? undefined : readImage(stat);
+    if (!image) return followed;
+    const match = matchAgent(image, this.#options.agents);
+    if (followed) {
+      const isSameProgram = image.exe === followed.exe || (followed.hasSpoken && match?.agent === followed.agent);
+      followed.comm = stat.comm;
+      if (isSameProgram) return followed;
+      followed.end();
+    }
+    const claimed: Match | undefined = claimant && { agent: claimant, certainty: 'unproven', args: [] };
+    const chosen = match ?? claimed;
+    return chosen && this.#adopt(stat, image, chosen);
+  }
+
+  /** Rechecks the processes that have gone longest without it. */
+  recheck(count: number): void {
+    for (const followed of [...this.#followed.values()].slice(0, count)) {
+      this.#followed.delete(followed.pid);
+      this.#followed.set(followed.pid, followed);
+      followed.recheck();
+    }
+  }
+
+  /** Gives a hook to the agent that sent it, discovering that agent first if need be. */
+  deliver(agentName: string, sender: number, hook: Hook): void {
+    const [agent, adapter] = [...this.adapters].find(([{ name }]) => name === agentName) ?? [];
+    if (!adapter) throw new Error(`unknown agent: ${agentName.slice(0, 200)}`);
+    const finding = this.#nearestAgent(sender);
+    const target = finding === 'untraceable' ? this.#holderOf(adapter.conversationOf(hook.payload)) : finding;
+    if (target instanceof FollowedProcess && target.agent === agent) target.hook(hook);
+  }
+
+  /** The walk stops at any agent process, so a nested agent's hooks never reach the session above it. */
+  #nearestAgent(start: number): Finding | 'untraceable' {
+    for (let pid = start, depth = 0; depth < MAX_ANCESTORS; depth++) {
+      const stat = readStat(pid);
+      if (!stat || stat.exited) return 'untraceable';
+      const finding = this.examine(stat);
+      if (finding || stat.parent === 0) return finding;
+      pid = stat.parent;
+    }
+    return undefined;
+  }
+
+  #holderOf(conversationId: string | undefined): Finding {
+    const holders = [...this.#followed.values()].filter(
+      (process) => process.current().conversation?.id === conversationId,
+    );
+    return conversationId && holders.length === 1 ? holders[0] : undefined;
+  }
+
+  #adopt(stat: ProcessStat, image: ProcessImage, match: Match): Finding {
+    const { scope, store, restore, adopted } = this.#options;
+    const { agent } = match;
+    const adapter = this.adapters.get(agent);
+    const candidate = identify(stat, match, scope);
+    if (candidate === 'foreign') return candidate;
+    if (candidate === 'unreadable' || !adapter) return undefined;
+
+    const { process, tty, headless, certainty } = candidate;
+    const { pid, startedAt, cwd } = process;
+    const above = this.#nearestAgent(stat.parent);
+    const isLauncher = above instanceof FollowedProcess && above.agent === agent && !above.hasSpoken;
+    if (isLauncher && certainty !== 'unproven' && above.current().headless === headless) above.hideAsLauncher();
+
+    const facts = { pid, birth: birthOf(stat), startedAt, agent: agent.name, cwd, tty, headless };
+    const session = restore(newSession({ ...facts, suspended: stat.stopped, listed: certainty === 'certain' }));
+    const renamed = (current: ProcessStat) => void this.examine(current);
+    const ended = () => void this.#followed.delete(pid);
+    const followed = new FollowedProcess({ agent, candidate, session, store, renamed, ended }, image);
+    this.#followed.set(pid, followed);
+    followed.start(adapter);
+    adopted(followed);
+    return followed;
+  }
+}

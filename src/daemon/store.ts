@@ -1,0 +1,50 @@
+import type { Evidence } from '../core/evidence.ts';
+import { compareSessions } from '../core/order.ts';
+import { reduce } from '../core/reducer.ts';
+import type { Session } from '../core/session.ts';
+
+/** One side is missing when a session gains or loses its row. */
+export type Listener = (before: Session | undefined, after: Session | undefined) => void;
+
+function rowOf(session: Session | undefined): Session | undefined {
+  return session?.listed ? session : undefined;
+}
+
+/** The state. Sessions are immutable, so an unchanged one keeps its identity. */
+export class Store {
+  readonly #sessions = new Map<number, Session>();
+  readonly #listeners: Listener[] = [];
+
+  onChange(listener: Listener): void {
+    this.#listeners.push(listener);
+  }
+
+  get(pid: number): Session | undefined {
+    return this.#sessions.get(pid);
+  }
+
+  rows(): Session[] {
+    return [...this.#sessions.values()].filter((session) => session.listed).sort(compareSessions);
+  }
+
+  add(session: Session): void {
+    this.#replace(session.pid, session);
+  }
+
+  remove(pid: number): void {
+    this.#replace(pid, undefined);
+  }
+
+  apply(pid: number, batch: readonly Evidence[]): void {
+    const session = this.#sessions.get(pid);
+    if (session) this.#replace(pid, reduce(session, batch, Date.now()));
+  }
+
+  #replace(pid: number, session: Session | undefined): void {
+    const before = rowOf(this.#sessions.get(pid));
+    const after = rowOf(session);
+    if (session) this.#sessions.set(pid, session);
+    else this.#sessions.delete(pid);
+    if (before !== after) for (const listener of this.#listeners) listener(before, after);
+  }
+}

@@ -1,0 +1,31 @@
+import { homedir } from 'node:os';
+import { isAbsolute, join } from 'node:path';
+
+/** The XDG specification says to ignore an empty or relative value. */
+function xdgFolder(variable: string): string | undefined {
+  const folder = process.env[variable];
+  return folder && isAbsolute(folder) ? folder : undefined;
+}
+
+export function currentUid(): number {
+  return process.getuid?.() ?? -1;
+}
+
+/** native/relay.c finds the same path. */
+export function defaultSocketPath(): string {
+  const runtime = xdgFolder('XDG_RUNTIME_DIR');
+  return runtime ? join(runtime, 'switchboard.sock') : `/tmp/switchboard-${currentUid()}.sock`;
+}
+
+export function defaultStatePath(): string {
+  return join(xdgFolder('XDG_CACHE_HOME') ?? join(homedir(), '.cache'), 'switchboard/state.json');
+}
+
+const MAX_SOCKET_PATH_BYTES = 107;
+
+/** Node 20 cuts a longer path short without a word, and then uses some other socket. */
+export function checkSocketPath(path: string): void {
+  if (Buffer.byteLength(path) > MAX_SOCKET_PATH_BYTES) {
+    throw new Error(`the socket path ${path} is longer than the ${MAX_SOCKET_PATH_BYTES} bytes that Linux allows`);
+  }
+}

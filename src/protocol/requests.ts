@@ -1,0 +1,44 @@
+/** What can be asked on the socket: one JSON object per line, each way. */
+import * as v from 'valibot';
+import type { Snapshot } from './snapshot.ts';
+
+/** Well above a hook payload that carries a whole edited file or an image. native/relay.c has the same limit. */
+export const MAX_REQUEST_BYTES = 8 * 1024 * 1024;
+
+const noFields = v.object({});
+
+const REQUESTS = {
+  list: noFields,
+  'list-all': noFields,
+  subscribe: noFields,
+  'subscribe-all': noFields,
+  /** The sender must be the agent or descend from it. */
+  'agent-hook': v.object({ agent: v.string(), event: v.string(), payload: v.optional(v.unknown()) }),
+  /** The relay's: a whole switchboard-ctl command line. */
+  run: v.object({ args: v.array(v.string()), stdin: v.string() }),
+};
+
+type Requests = typeof REQUESTS;
+export type Request = { [Cmd in keyof Requests]: { cmd: Cmd } & v.InferOutput<Requests[Cmd]> }[keyof Requests];
+
+interface Replies {
+  list: { snapshot: Snapshot };
+  'list-all': { snapshot: Snapshot };
+  'agent-hook': { ok: true };
+}
+
+/** A request that gets exactly one JSON reply. */
+export type Question<Cmd extends keyof Replies = keyof Replies> = Extract<Request, { cmd: Cmd }>;
+export type Reply<Cmd extends keyof Replies = keyof Replies> = Replies[Cmd];
+
+/** Rejects with the daemon's error. */
+export type Ask = <Cmd extends keyof Replies>(question: Question<Cmd> & { cmd: Cmd }) => Promise<Reply<Cmd>>;
+
+export function parseRequest(value: unknown): Request {
+  const cmd = (value as { cmd?: unknown } | null)?.cmd ?? '';
+  if (typeof cmd !== 'string') throw new Error('bad request: cmd must be a string');
+  if (!Object.hasOwn(REQUESTS, cmd)) throw new Error(`unknown cmd: ${cmd.slice(0, 200)}`);
+  const { issues } = v.safeParse(REQUESTS[cmd as keyof Requests], value, { abortEarly: true });
+  if (issues) throw new Error(`bad ${cmd} request: ${v.getDotPath(issues[0])} must be ${issues[0].expected}`);
+  return value as Request;
+}

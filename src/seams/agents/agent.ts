@@ -1,0 +1,66 @@
+/** What an agent's module provides, and what the daemon gives it. */
+import type { Evidence } from '../../core/evidence.ts';
+import type { Session } from '../../core/session.ts';
+import type { Environment } from '../process/proc.ts';
+import type { ProcessStat } from '../process/stat.ts';
+import type { ProgramSignature } from './program-match.ts';
+
+/**
+ * - `helper`: never a session.
+ * - `standby`: a session only if its observer says so.
+ */
+export type Role = 'interactive' | 'headless' | 'standby' | 'helper';
+
+export interface AgentProcess {
+  readonly pid: number;
+  /** The pid as the process sees it, which differs in a sandbox. */
+  readonly innerPid: number;
+  readonly startTicks: string;
+  readonly startedAt: number;
+  readonly cwd: string;
+  /** The agent's own arguments, without any interpreter or loader. */
+  readonly args: readonly string[];
+  readonly environment: Environment;
+}
+
+export interface SessionHandle {
+  current(): Session;
+  /** Applies the batch as one step. Does nothing once the process has ended. */
+  tell(...batch: Evidence[]): void;
+}
+
+export interface Hook {
+  readonly event: string;
+  /** Unchecked, and absent if the agent sent nothing readable. */
+  readonly payload: unknown;
+  readonly at: number;
+}
+
+export interface SessionObserver {
+  hook(hook: Hook): void;
+  stop(): void;
+}
+
+export interface Discovery {
+  isFollowed(pid: number): boolean;
+  /** The agent's own files name this process, whatever its executable is called. */
+  claim(stat: ProcessStat): void;
+  expectBirth(): void;
+}
+
+export interface AgentAdapter {
+  /** Tells the session whatever can be known at once, before it returns. */
+  observe(process: AgentProcess, session: SessionHandle): SessionObserver;
+  /** Called once the processes that were already running have been found. */
+  watchForSessions?(discovery: Discovery): void;
+  /** The conversation that a hook names, for when its sender can no longer be traced. */
+  conversationOf(payload: unknown): string | undefined;
+}
+
+export interface Agent extends ProgramSignature {
+  readonly name: string;
+  /** Executables, or folders of them, where its installers put it. Relative to the home folder. */
+  readonly installPaths: readonly string[];
+  roleOf(args: readonly string[], environment: Environment): Role;
+  createAdapter(): AgentAdapter;
+}

@@ -1,0 +1,100 @@
+/**
+ * Decides which pids are worth a look, so that the cost follows new processes and not all of them.
+ * A process keeps its pid through exec, so one look is not enough: a shell or launcher may yet become an agent.
+ */
+import { listPids, newestPid, pidExists, readStat } from './proc.ts';
+import type { ProcessStat } from './stat.ts';
+
+/** Returns true once the process needs no further look. */
+type Examine = (stat: ProcessStat) => boolean;
+
+/** An executable is opened a fraction of a millisecond before its process shows it, and much longer on a cold disk. */
+const RETRY_DELAYS_MS = [1, 1, 2, 4, 8, 16, 32, 64, 128, 256];
+const RETRIES_THAT_SEARCH_TERMINALS = new Set([2, 7]);
+const RECENT_FOR_MS = 3000;
+const TERMINALS_PER_SWEEP = 8;
+/** Past this many new pids, listing /proc is cheaper than trying each. */
+const MAX_PIDS_TO_TRY = 256;
+/** A pid is counted slightly before /proc shows it. */
+const PIDS_TO_TRY_TWICE = 4;
+
+export class Births {
+  readonly #examine: Examine;
+  readonly #recent = new Map<number, number>();
+  /** Older processes that have a terminal, in the order they are next looked at. */
+  readonly #onTerminal = new Set<number>();
+  #cursor = 0;
+  #retry: NodeJS.Timeout | undefined;
+  #settledSinceHint = false;
+
+  constructor(examine: Examine) {
+    this.#examine = examine;
+  }
+
+  scanAll(): void {
+    this.#cursor = newestPid();
+    for (const pid of listPids()) this.#lookAtOlder(pid);
+  }
+
+  /** Looks at the processes born since the last call, and at recent ones again. */
+  scanNew(): void {
+    const now = performance.now();
+    for (const pid of this.#newPids()) this.#recent.set(pid, now);
+    for (const [pid, seenAt] of this.#recent) {
+      if (now - seenAt > RECENT_FOR_MS) {
+        this.#recent.delete(pid);
+        this.#lookAtOlder(pid);
+      } else if (!this.#look(pid) && (seenAt < now || this.#cursor - pid >= PIDS_TO_TRY_TWICE)) {
+        this.#recent.delete(pid);
+      }
+    }
+  }
+
+  /** The backstop for `exec agent` in an old shell, when nothing else gave it away. */
+  sweepTerminals(count = TERMINALS_PER_SWEEP): void {
+    for (const pid of [...this.#onTerminal].slice(0, count)) this.#lookAtOlder(pid);
+  }
+
+  /** Something suggests that an agent is starting. */
+  expectBirth(): void {
+    this.#settledSinceHint = false;
+    if (!this.#retry) this.scanNew();
+    clearTimeout(this.#retry);
+    this.#scheduleRetry(0);
+  }
+
+  #scheduleRetry(index: number): void {
+    const delay = RETRY_DELAYS_MS[index];
+    this.#retry = undefined;
+    if (delay === undefined) return;
+    this.#retry = setTimeout(() => {
+      this.#scheduleRetry(index + 1);
+      this.scanNew();
+      if (!this.#settledSinceHint && RETRIES_THAT_SEARCH_TERMINALS.has(index))
+        this.sweepTerminals(this.#onTerminal.size);
+    }, delay);
+  }
+
+  #newPids(): number[] {
+    const last = this.#cursor;
+    const newest = newestPid();
+    this.#cursor = newest;
+    if (newest < last) return listPids().filter((pid) => pid > last || pid <= newest);
+    if (newest - last > MAX_PIDS_TO_TRY) return listPids().filter((pid) => pid > last && pid <= newest);
+    return Array.from({ length: newest - last }, (_, index) => last + 1 + index);
+  }
+
+  #lookAtOlder(pid: number): void {
+    this.#onTerminal.delete(pid);
+    if (this.#look(pid)?.tty) this.#onTerminal.add(pid);
+  }
+
+  /** Returns the process if it may yet become an agent. */
+  #look(pid: number): ProcessStat | undefined {
+    const stat = pidExists(pid) ? readStat(pid) : undefined;
+    if (!stat || stat.isTask || stat.exited) return undefined;
+    if (!this.#examine(stat)) return stat;
+    this.#settledSinceHint = true;
+    return undefined;
+  }
+}

@@ -1,0 +1,36 @@
+/** Reading files that other programs own, and may remove or replace at any moment. */
+import { closeSync, constants, openSync, readdirSync, readSync, statSync } from 'node:fs';
+
+export function attempt<Result>(read: () => Result): Result | undefined {
+  try {
+    return read();
+  } catch {
+    return undefined;
+  }
+}
+
+/** Does not block, even if the path has become a pipe. */
+export function withOpenFile<Result>(path: string, use: (fd: number) => Result): Result {
+  const fd = openSync(path, constants.O_RDONLY | constants.O_NONBLOCK);
+  try {
+    return use(fd);
+  } finally {
+    closeSync(fd);
+  }
+}
+
+const smallFile = Buffer.allocUnsafeSlow(64 * 1024);
+
+/** The first 64 KiB. Throws what the system call does. */
+export function readSmallFile(path: string): string {
+  return withOpenFile(path, (fd) => smallFile.toString('utf8', 0, readSync(fd, smallFile, 0, smallFile.length, 0)));
+}
+
+export function listFolder(path: string): string[] {
+  return attempt(() => readdirSync(path)) ?? [];
+}
+
+export function isSameFile(path: string, otherPath: string): boolean {
+  const [file, other] = [path, otherPath].map((name) => attempt(() => statSync(name, { throwIfNoEntry: false })));
+  return file !== undefined && file.dev === other?.dev && file.ino === other.ino;
+}

@@ -1,0 +1,36 @@
+import { closeSync, constants, fstatSync, ftruncateSync, mkdirSync, openSync, writeSync } from 'node:fs';
+import { dirname } from 'node:path';
+import { codeOf } from '../../protocol/errors.ts';
+import { currentUid } from '../../protocol/paths.ts';
+import { isSameFile, readSmallFile } from './files.ts';
+import { addon, checked } from './native.ts';
+
+export class LockHeldError extends Error {}
+
+/** An flock, which the kernel releases however its holder dies. */
+export class Lock {
+  readonly #path: string;
+  #fd: number | undefined;
+
+  constructor(path: string) {
+    this.#path = path;
+  }
+
+  /** Takes the lock, again if its file was deleted. Throws LockHeldError, naming the holder's pid. */
+  hold(): void {
+    if (this.#fd !== undefined && isSameFile(this.#path, `/proc/self/fd/${this.#fd}`)) return;
+    mkdirSync(dirname(this.#path), { recursive: true, mode: 0o700 });
+    const fd = openSync(this.#path, constants.O_RDWR | constants.O_CREAT | constants.O_NOFOLLOW, 0o600);
+    try {
+      if (fstatSync(fd).uid !== currentUid()) throw new Error(`${this.#path} belongs to another user`);
+      checked(addon.tryLock(fd), `locking ${this.#path}`);
+      ftruncateSync(fd);
+      writeSync(fd, String(process.pid));
+    } catch (error) {
+      closeSync(fd);
+      throw codeOf(error) === 'EAGAIN' ? new LockHeldError(`pid ${readSmallFile(this.#path) || 'unknown'}`) : error;
+    }
+    if (this.#fd !== undefined) closeSync(this.#fd);
+    this.#fd = fd;
+  }
+}

@@ -1,0 +1,36 @@
+import { createRequire } from 'node:module';
+import { getSystemErrorName } from 'node:util';
+
+/** native/addon.c. A negative number is an errno. */
+interface Addon {
+  pidfdOpen(pid: number): number;
+  inotifyInit(): number;
+  inotifyAdd(fd: number, path: string, mask: number): number;
+  inotifyRemove(fd: number, watch: number): number;
+  tryLock(fd: number): number;
+  peerPid(fd: number): number;
+  bootTime(): number;
+  pollStart(fd: number, ready: () => void): object | number;
+  pollStop(handle: object): void;
+}
+
+// The package's own import map finds it from a bundle and from source alike.
+export const addon: Addon = createRequire(import.meta.url)('#addon');
+
+export function checked(result: number, call: string): number {
+  if (result >= 0) return result;
+  const code = getSystemErrorName(result);
+  throw Object.assign(new Error(`${call} failed with ${code}`), { code });
+}
+
+/** Ends a watch. Safe to call twice. */
+export type Stop = () => void;
+
+export function whenReadable(fd: number, ready: () => void): Stop {
+  let handle: object | number = addon.pollStart(fd, ready);
+  if (typeof handle === 'number') checked(handle, 'uv_poll_init');
+  return () => {
+    if (typeof handle === 'object') addon.pollStop(handle);
+    handle = 0;
+  };
+}

@@ -1,0 +1,104 @@
+/** Reads /proc. A process can vanish or be unreadable at any moment, so readers return nothing instead of throwing. */
+import { existsSync, readdirSync, readFileSync, readlinkSync } from 'node:fs';
+import { codeOf } from '../../protocol/errors.ts';
+import { attempt, isSameFile } from './files.ts';
+import { addon } from './native.ts';
+import { type ProcessStat, parseStat } from './stat.ts';
+
+/** What a process is running. */
+export interface ProcessImage {
+  readonly comm: string;
+  readonly exe: string;
+  readonly argv: readonly string[];
+}
+
+export type Environment = Readonly<Record<string, string | undefined>>;
+
+/** USER_HZ, which is 100 on every architecture that Node supports. */
+const TICK_MS = 10;
+
+function read(pid: number, file: string): string | undefined {
+  return attempt(() => readFileSync(`/proc/${pid}/${file}`, 'utf8'));
+}
+
+function link(pid: number | 'self', name: string): string | undefined {
+  // An upgrade unlinks a running binary, and a folder can be removed from under its process.
+  return attempt(() => readlinkSync(`/proc/${pid}/${name}`))?.replace(/ \(deleted\)$/, '');
+}
+
+export function listPids(): number[] {
+  return readdirSync('/proc').map(Number).filter(Number.isInteger);
+}
+
+export function newestPid(): number {
+  const load = readFileSync('/proc/loadavg', 'utf8');
+  return Number(load.slice(load.lastIndexOf(' ')));
+}
+
+/** Much cheaper than a read that fails. */
+export function pidExists(pid: number): boolean {
+  return existsSync(`/proc/${pid}`);
+}
+
+export function readStat(pid: number): ProcessStat | undefined {
+  const text = read(pid, 'stat');
+  return text ? parseStat(text) : undefined;
+}
+
+/** Nothing in the middle of an exec, when the command line is still empty. */
+export function readImage({ pid, comm }: ProcessStat): ProcessImage | undefined {
+  const commandLine = read(pid, 'cmdline');
+  const exe = commandLine && link(pid, 'exe');
+  return exe ? { comm, exe, argv: commandLine.replace(/\0+$/, '').split('\0') } : undefined;
+}
+
+export function readEnvironment(pid: number): Environment | undefined {
+  const entries = read(pid, 'environ')?.split('\0');
+  return entries && Object.fromEntries(entries.map((entry) => entry.split(/=(.*)/s, 2)));
+}
+
+export function readCwd(pid: number): string | undefined {
+  return link(pid, 'cwd');
+}
+
+/** The terminal behind a descriptor, or "". */
+export function terminalAt(pid: number, fd: number): string {
+  const target = link(pid, `fd/${fd}`) ?? '';
+  return /^\/dev\/(pts\/\d+|ttyS?\d*)$/.test(target) ? target : '';
+}
+
+/** The real user, and the pid as the process itself sees it, which differs in a sandbox. */
+export function readCredentials(pid: number): { uid: number; innerPid: number } | undefined {
+  const status = read(pid, 'status');
+  if (!status) return undefined;
+  return {
+    uid: Number(/^Uid:\t(\d+)/m.exec(status)?.[1]),
+    innerPid: Number(/^NSpid:.*\t(\d+)$/m.exec(status)?.[1] ?? pid),
+  };
+}
+
+/** The prefix that turns the process's paths near `folder` into ours: "" unless a sandbox has mounted its own. */
+export function rootFor(pid: number, folder: string): string {
+  const root = `/proc/${pid}/root`;
+  return link(pid, 'ns/mnt') === link('self', 'ns/mnt') || isSameFile(root + folder, folder) ? '' : root;
+}
+
+let bootId: string | undefined;
+
+export function birthOf({ startTicks }: ProcessStat): string {
+  bootId ??= readFileSync('/proc/sys/kernel/random/boot_id', 'utf8').trim();
+  return `${bootId}:${startTicks}`;
+}
+
+export function startTimeOf({ startTicks }: ProcessStat): number {
+  return (Math.floor(addon.bootTime() / TICK_MS) + Number(startTicks)) * TICK_MS;
+}
+
+/** True only on the kernel's word: an unreadable process is not a dead one. */
+export function isGone(pid: number): boolean {
+  try {
+    return !process.kill(pid, 0);
+  } catch (error) {
+    return codeOf(error) === 'ESRCH';
+  }
+}
