@@ -10,6 +10,7 @@
 #include <sys/inotify.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
+#include <sys/un.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -79,6 +80,31 @@ static napi_value peer_pid_call(napi_env env, napi_callback_info info) {
   socklen_t size = sizeof peer;
   int failed = getsockopt(to_int(env, argv[0]), SOL_SOCKET, SO_PEERCRED, &peer, &size);
   return result(env, failed ? -1 : peer.pid);
+}
+
+static napi_value exchange_call(napi_env env, napi_callback_info info) {
+  ARGUMENTS(2);
+  enum { EXCHANGE = 2 };
+  char from[PATH_MAX], to[PATH_MAX];
+  if (!to_path(env, argv[0], from) || !to_path(env, argv[1], to)) return result(env, -1);
+  return result(env, syscall(SYS_renameat2, AT_FDCWD, from, AT_FDCWD, to, EXCHANGE));
+}
+
+// Node only hands out connections wrapped in a stream. These two give the descriptors.
+static napi_value listen_call(napi_env env, napi_callback_info info) {
+  ARGUMENTS(1);
+  struct sockaddr_un address = {.sun_family = AF_UNIX};
+  napi_get_value_string_utf8(env, argv[0], address.sun_path, sizeof address.sun_path, NULL);
+  int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+  if (fd < 0 || (!bind(fd, (struct sockaddr *)&address, sizeof address) && !listen(fd, SOMAXCONN))) return result(env, fd);
+  napi_value failure = result(env, -1);
+  close(fd);
+  return failure;
+}
+
+static napi_value accept_call(napi_env env, napi_callback_info info) {
+  ARGUMENTS(1);
+  return result(env, accept4(to_int(env, argv[0]), NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC));
 }
 
 // /proc/stat rounds the boot time down to a whole second.
@@ -163,7 +189,8 @@ NAPI_MODULE_INIT() {
       EXPORT("inotifyAdd", inotify_add_call), EXPORT("inotifyRemove", inotify_remove_call),
       EXPORT("tryLock", try_lock_call),       EXPORT("peerPid", peer_pid_call),
       EXPORT("bootTime", boot_time_call),     EXPORT("pollStart", poll_start_call),
-      EXPORT("pollStop", poll_stop_call),
+      EXPORT("pollStop", poll_stop_call),     EXPORT("exchange", exchange_call),
+      EXPORT("listen", listen_call),          EXPORT("accept", accept_call),
   };
   napi_define_properties(env, exports, sizeof calls / sizeof *calls, calls);
   return exports;

@@ -1,37 +1,15 @@
-/** One client of the socket: framing, limits and flow control. */
+/** A client that stays connected: framing, limits and flow control. */
 import type { Socket } from 'node:net';
-import { runQuickly } from '../ctl/quick.ts';
-import { messageOf } from '../protocol/errors.ts';
+import { parseJsonOrNothing } from '../protocol/json.ts';
 import { LineSplitter } from '../protocol/lines.ts';
-import {
-  type Ask,
-  MAX_REQUEST_BYTES,
-  parseRequest,
-  type Question,
-  type Reply,
-  type Request,
-} from '../protocol/requests.ts';
-import { addon } from '../seams/process/native.ts';
-import type { Publisher, View } from './publisher.ts';
-
-export interface Service {
-  readonly publisher: Publisher;
-  answer(question: Question, caller: number): Reply;
-}
+import { MAX_REQUEST_BYTES } from '../protocol/requests.ts';
+import type { View } from './publisher.ts';
+import { errorLine, respond, type Service } from './service.ts';
 
 /** Across all connections, so that many large requests cannot add up. */
 const MAX_HELD_BYTES = 3 * MAX_REQUEST_BYTES;
+const LINGER_MS = 200;
 let heldBytes = 0;
-
-function errorLine(message: string): string {
-  return `${JSON.stringify({ error: message })}\n`;
-}
-
-function peerPid(socket: Socket): number {
-  // Node has no public way to a socket's descriptor.
-  const { _handle: handle } = socket as unknown as { _handle: { fd: number } | null };
-  return addon.peerPid(handle?.fd ?? -1);
-}
 
 export class Connection {
   readonly #socket: Socket;
@@ -44,13 +22,12 @@ export class Connection {
   #inputEnded = false;
   #unsubscribe: (() => void) | undefined;
 
-  constructor(socket: Socket, service: Service) {
+  constructor(socket: Socket, service: Service, caller: number) {
     this.#socket = socket;
     this.#service = service;
-    this.#caller = peerPid(socket);
-    socket.on('data', (chunk) => this.#receive(chunk));
+    this.#caller = caller;
+    socket.on('data', (chunk) => this.receive(chunk));
     socket.on('end', () => this.#endInput());
-    socket.on('error', () => socket.destroy());
     socket.on('close', () => {
       this.#unsubscribe?.();
       this.#hold(0);
@@ -62,7 +39,7 @@ export class Connection {
     this.#held = bytes;
   }
 
-  #receive(chunk: Buffer): void {
+  receive(chunk: Buffer): void {
     if (this.#unsubscribe) {
       this.#socket.destroy();
       return;
@@ -85,8 +62,9 @@ export class Connection {
     this.#queue.length = 0;
     this.#splitter.skipLine();
     this.#hold(0);
-    this.#socket.write(errorLine(message));
-    this.#socket.destroy();
+    // Closing at once would reset the connection, and a client that is still writing would never see why.
+    this.#socket.removeAllListeners('data').pause().end(errorLine(message));
+    setTimeout(() => this.#socket.destroy(), LINGER_MS);
   }
 
   /** Answers in order, and takes no more from a client until it has read what it asked for. */
@@ -97,43 +75,15 @@ export class Connection {
       if (line === null) return this.#refuse(`request is longer than ${MAX_REQUEST_BYTES} bytes`);
       if (this.#unsubscribe) return void socket.destroy();
       if (line.trim() === '') continue;
-      let json: unknown;
-      try {
-        json = JSON.parse(line);
-      } catch {
-        return this.#refuse('bad request: not valid JSON');
-      }
-      const reply = await this.#reply(json);
-      if (reply && !socket.write(reply)) await new Promise((resolve) => socket.once('drain', resolve));
+      const json = parseJsonOrNothing(line);
+      if (json === undefined) return this.#refuse('bad request: not valid JSON');
+      const response = await respond(json, this.#service, this.#caller);
+      if ('stream' in response) this.#stream(response.stream);
+      else if (!socket.write(response.reply)) await new Promise((resolve) => socket.once('drain', resolve));
     }
     this.#isServing = false;
     if (this.#inputEnded) socket.end();
     else if (socket.isPaused()) socket.resume();
-  }
-
-  async #reply(json: unknown): Promise<string | Buffer | undefined> {
-    try {
-      return await this.#handle(parseRequest(json));
-    } catch (error) {
-      return errorLine(messageOf(error));
-    }
-  }
-
-  #handle(request: Request): Promise<string> | string | Buffer | undefined {
-    const view: View = request.cmd.endsWith('-all') ? 'aggregate' : 'local';
-    switch (request.cmd) {
-      case 'list':
-      case 'list-all':
-        return this.#service.publisher.current().replyLine(view);
-      case 'subscribe':
-      case 'subscribe-all':
-        this.#stream(view);
-        return undefined;
-      case 'run':
-        return runQuickly(request, (async (question: Question) => this.#service.answer(question, this.#caller)) as Ask);
-      default:
-        return `${JSON.stringify(this.#service.answer(request, this.#caller))}\n`;
-    }
   }
 
   /** At most one snapshot is in flight, so a slow reader costs nothing and always ends on the newest. */
@@ -153,6 +103,8 @@ export class Connection {
         sendNewest();
       });
     };
+    // It may have left while its request was being read.
+    if (this.#socket.destroyed) return;
     sendNewest();
     this.#unsubscribe = publisher.subscribe(sendNewest);
   }

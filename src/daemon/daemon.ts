@@ -3,8 +3,8 @@ import { log } from '../protocol/log.ts';
 import { checkSocketPath } from '../protocol/paths.ts';
 import { AGENTS } from '../seams/agents/registry.ts';
 import { Lock, LockHeldError } from '../seams/process/lock.ts';
-import { Connection, type Service } from './connection.ts';
 import { type Intervals, startDiscovery } from './discovery.ts';
+import { greet } from './greeting.ts';
 import { clearStaleSocket, listen } from './listener.ts';
 import { startMirror } from './mirror.ts';
 import { Publisher } from './publisher.ts';
@@ -49,19 +49,9 @@ export async function startDaemon(options: DaemonOptions): Promise<() => void> {
     if (before && !after) logLifecycle('session_end', before);
   });
   const publisher = new Publisher(store);
-  const service: Service = {
-    publisher,
-    answer(question, caller) {
-      if (question.cmd !== 'agent-hook') {
-        return { snapshot: publisher.current().snapshot(question.cmd === 'list' ? 'local' : 'aggregate') };
-      }
-      roster.deliver(question.agent, caller, { event: question.event, payload: question.payload, at: Date.now() });
-      return { ok: true };
-    },
-  };
 
   // Bound first, so that hooks fired during the first scan wait in the backlog. None is accepted before this returns.
-  const close = await listen(socketPath, socketLock, (socket) => new Connection(socket, service));
+  const close = listen(socketPath, socketLock, (fd) => greet(fd, { publisher, roster }));
   const earlier = new EarlierState(statePath);
   const roster = startDiscovery({ agents: AGENTS, scope, store, restore: (found) => earlier.restore(found) }, options);
   for (const row of earlier.takeUnclaimed()) logLifecycle('session_end', row);

@@ -1,13 +1,12 @@
-import { once } from 'node:events';
-import { existsSync, lstatSync, unlinkSync } from 'node:fs';
-import { createServer, type Server, type Socket } from 'node:net';
+import { closeSync, existsSync, lstatSync, rmSync, unlinkSync } from 'node:fs';
 import { connect } from '../protocol/client.ts';
-import { messageOf } from '../protocol/errors.ts';
+import { codeOf, messageOf } from '../protocol/errors.ts';
 import { logFault } from '../protocol/log.ts';
 import { VANISHED, watchFile } from '../seams/process/folder-watch.ts';
 import { type Lock, LockHeldError } from '../seams/process/lock.ts';
+import { addon, checked, type Stop, whenReadable } from '../seams/process/native.ts';
 
-const REBIND_DELAY_MS = 100;
+const RETRY_MS = 100;
 
 /** Removes the socket that a killed daemon left. The lock cannot speak for a daemon of another implementation. */
 export async function clearStaleSocket(path: string): Promise<void> {
@@ -22,29 +21,60 @@ export async function clearStaleSocket(path: string): Promise<void> {
   unlinkSync(path);
 }
 
-/** Listens on the socket, and again if its file is deleted. Returns what removes it. */
-export async function listen(path: string, lock: Lock, accept: (socket: Socket) => void): Promise<() => void> {
-  let server: Server | undefined;
-  let rebind: NodeJS.Timeout | undefined;
+function acceptOn(path: string, accepted: (fd: number) => void): Stop {
+  const umask = process.umask(0o177);
+  const result = addon.listen(path);
+  process.umask(umask);
+  const fd = checked(result, `listening on ${path}`);
+  let stopPolling = whenReadable(fd, acceptOne);
 
-  async function bind(): Promise<void> {
-    server?.close();
-    lock.hold();
-    // A client may close its side once it has asked, and still expect the reply.
-    server = createServer({ allowHalfOpen: true }, accept);
-    const umask = process.umask(0o177);
-    server.listen({ path });
-    process.umask(umask);
-    await once(server, 'listening');
-    server.on('error', (error) => logFault(path, messageOf(error)));
+  function acceptOne(): void {
+    let client: number;
+    try {
+      client = checked(addon.accept(fd), 'accept');
+    } catch (error) {
+      if (codeOf(error) === 'EAGAIN') return;
+      // Out of descriptors, the socket stays readable, and polling on would spin.
+      logFault(path, messageOf(error));
+      stopPolling();
+      const timer = setTimeout(() => {
+        stopPolling = whenReadable(fd, acceptOne);
+      }, RETRY_MS);
+      stopPolling = () => clearTimeout(timer);
+      return;
+    }
+    accepted(client);
   }
 
-  await bind();
-  watchFile(path, VANISHED, () => {
-    clearTimeout(rebind);
-    rebind = setTimeout(() => {
-      if (!existsSync(path)) bind().catch((error) => logFault(path, `cannot listen again: ${messageOf(error)}`));
-    }, REBIND_DELAY_MS);
+  return () => {
+    stopPolling();
+    closeSync(fd);
+  };
+}
+
+/** Listens on the socket, and again if its file is deleted. Returns what removes it. */
+export function listen(path: string, lock: Lock, accepted: (fd: number) => void): Stop {
+  let stopAccepting = acceptOn(path, accepted);
+  let timer: NodeJS.Timeout | undefined;
+
+  function listenAgain(): void {
+    if (existsSync(path)) return;
+    try {
+      lock.hold();
+      const stopOld = stopAccepting;
+      stopAccepting = acceptOn(path, accepted);
+      stopOld();
+    } catch (error) {
+      logFault(path, `cannot listen again: ${messageOf(error)}`);
+    }
+  }
+
+  const stopWatching = watchFile(path, VANISHED, () => {
+    clearTimeout(timer);
+    timer = setTimeout(listenAgain, RETRY_MS);
   });
-  return () => void server?.close();
+  return () => {
+    stopWatching();
+    rmSync(path, { force: true });
+  };
 }

@@ -1,5 +1,6 @@
 #!/usr/bin/env node
 import { resolve } from 'node:path';
+import { setFlagsFromString } from 'node:v8';
 import { durationOf, type Program, SOCKET_OPTION, socketPathOf } from '../protocol/command-line.ts';
 import { log } from '../protocol/log.ts';
 import { defaultStatePath } from '../protocol/paths.ts';
@@ -23,7 +24,18 @@ const PROGRAM: Program = {
   },
 };
 
+/** V8's defaults suit a busy server. This code runs a few times a minute, and must be quick when it does. */
+const V8_FLAGS = [
+  // Keep inline caches and bytecode for functions that are rarely called.
+  '--no-lazy-feedback-allocation',
+  '--no-flush-bytecode',
+  // The heap is a few megabytes: never collect it while idle, and never let a burst grow it for good.
+  '--no-incremental-marking',
+  '--semi-space-growth-factor=1',
+];
+
 await runProgram(PROGRAM, async (invocation) => {
+  for (const flag of V8_FLAGS) setFlagsFromString(flag);
   const options = {
     socketPath: resolve(socketPathOf(invocation)),
     statePath: resolve(invocation.values.state ?? defaultStatePath()),

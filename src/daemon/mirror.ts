@@ -1,8 +1,8 @@
-import { existsSync, mkdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { messageOf } from '../protocol/errors.ts';
 import { clearFault, logFault } from '../protocol/log.ts';
-import { attempt } from '../seams/process/files.ts';
+import { attempt, replaceFile } from '../seams/process/files.ts';
 import { VANISHED, watchFile } from '../seams/process/folder-watch.ts';
 import type { Lock } from '../seams/process/lock.ts';
 import type { Publisher } from './publisher.ts';
@@ -20,7 +20,7 @@ export function startMirror(path: string, publisher: Publisher, lock: Lock): voi
   function write(): void {
     try {
       writeFileSync(temporary, publisher.current().fileText(), { mode: 0o600, flag: 'wx' });
-      renameSync(temporary, path);
+      replaceFile(path, temporary);
       clearFault(path);
     } catch (error) {
       if (existsSync(dirname(path))) logFault(path, `cannot be written: ${messageOf(error)}`);

@@ -20,6 +20,8 @@ export interface RosterOptions {
 type Finding = FollowedProcess | 'foreign' | undefined;
 
 const MAX_ANCESTORS = 64;
+/** Most walks start at the relay, which is no agent. */
+const RELAY_COMM = 'switchboard-ctl';
 
 export class Roster {
   readonly adapters: ReadonlyMap<Agent, AgentAdapter>;
@@ -82,7 +84,7 @@ export class Roster {
     for (let pid = start, depth = 0; depth < MAX_ANCESTORS; depth++) {
       const stat = readStat(pid);
       if (!stat || stat.exited) return 'untraceable';
-      const finding = this.examine(stat);
+      const finding = stat.comm === RELAY_COMM ? undefined : this.examine(stat);
       if (finding || stat.parent === 0) return finding;
       pid = stat.parent;
     }

@@ -40,13 +40,52 @@ export type CommandLine<Subcommand extends Command> =
 
 export const SOCKET_OPTION: Option = { type: 'string', describe: "The daemon's socket" };
 
-const BUILT_IN: Options = { help: { type: 'boolean', describe: '' }, version: { type: 'boolean', describe: '' } };
+interface Flag {
+  readonly name: string;
+  readonly written: string;
+  readonly value: string | undefined;
+}
 
-function tokenize(args: readonly string[], options: Options) {
-  // Flags take one dash or two.
-  const doubled = args.map((word) => (word === '-h' ? '--help' : word.replace(/^-(?=[a-z])/, '--')));
-  const types = Object.fromEntries(Object.entries(options).map(([name, { type }]) => [name, { type }]));
-  return parseArgs({ args: doubled, options: types, strict: false, tokens: true }).tokens;
+function tokenize({ options, commands = {} }: Program, args: readonly string[]): { operands: string[]; flags: Flag[] } {
+  // Hooks have no flags, and every microsecond of theirs is the agent's.
+  if (!args.some((word) => word.startsWith('-'))) return { operands: [...args], flags: [] };
+  const everyOption = [{ options }, ...Object.values(commands)].flatMap((owner) => Object.entries(owner.options ?? {}));
+  const { tokens } = parseArgs({
+    // Flags take one dash or two.
+    args: args.map((word) => (word === '-h' ? '--help' : word.replace(/^-(?=[a-z])/, '--'))),
+    options: Object.fromEntries(everyOption.map(([name, { type }]) => [name, { type }])),
+    strict: false,
+    tokens: true,
+  });
+  return {
+    operands: tokens.filter((token) => token.kind === 'positional').map(({ index }) => args[index] ?? ''),
+    flags: tokens
+      .filter((token) => token.kind === 'option')
+      .map(({ name, index, inlineValue, value }) => ({
+        name,
+        written: args[index]?.split('=')[0] ?? name,
+        value: inlineValue === false ? args[index + 1] : value,
+      })),
+  };
+}
+
+function readFlags(flags: readonly Flag[], options: Options): Omit<Invocation, 'operands'> {
+  const values: Record<string, string | undefined> = {};
+  const switches = new Set<string>();
+  for (const name in options) values[name] = options[name]?.default;
+  for (const { name, written, value } of flags) {
+    const option = Object.hasOwn(options, name) ? options[name] : undefined;
+    if (!option) throw new UsageError(`unknown flag ${written}`);
+    const choices = option.type === 'boolean' ? ['true', 'false'] : option.choices;
+    if (option.type === 'string' && !value) throw new UsageError(`${written} needs a value`);
+    if (value !== undefined && choices && !choices.includes(value)) {
+      throw new UsageError(`${written} must be one of ${choices.join(', ')}, not "${value}"`);
+    }
+    if (option.type === 'string') values[name] = value;
+    else if (value === 'false') switches.delete(name);
+    else switches.add(name);
+  }
+  return { values, switches };
 }
 
 function checkOperands(operands: readonly string[], expected: readonly string[]): void {
@@ -62,15 +101,7 @@ export function parseCommandLine<Subcommand extends Command>(
   args: readonly string[],
 ): CommandLine<Subcommand> {
   const { commands } = program;
-  const everyOption: Options = Object.assign(
-    {},
-    program.options,
-    ...Object.values(commands ?? {}).map((c) => c.options),
-  );
-  const tokens = tokenize(args, everyOption);
-  const operands = tokens.flatMap((token) => (token.kind === 'positional' ? [args[token.index] ?? ''] : []));
-  const flags = tokens.filter((token) => token.kind === 'option');
-
+  const { operands, flags } = tokenize(program, args);
   const name = commands && operands.shift();
   if (name === 'help') return { wants: 'help', topic: operands[0] };
   if (flags.some((flag) => flag.name === 'help')) return { wants: 'help', topic: name };
@@ -79,23 +110,7 @@ export function parseCommandLine<Subcommand extends Command>(
     throw new UsageError(name === undefined ? 'no command given' : `unknown command "${name}"`);
   }
   const command = commands?.[name ?? ''];
-  const options = { ...BUILT_IN, ...program.options, ...command?.options };
-  const values = Object.fromEntries(Object.entries(options).map(([key, option]) => [key, option.default]));
-  const switches = new Set<string>();
-  for (const flag of flags) {
-    const written = args[flag.index]?.split('=')[0];
-    const option = Object.hasOwn(options, flag.name) ? options[flag.name] : undefined;
-    if (!option) throw new UsageError(`unknown flag ${written}`);
-    const value = flag.inlineValue === false ? args[flag.index + 1] : flag.value;
-    const choices = option.type === 'boolean' ? ['true', 'false'] : option.choices;
-    if (option.type === 'string' && !value) throw new UsageError(`${written} needs a value`);
-    if (value !== undefined && choices && !choices.includes(value)) {
-      throw new UsageError(`${written} must be one of ${choices.join(', ')}, not "${value}"`);
-    }
-    if (option.type === 'string') values[flag.name] = value;
-    else if (value === 'false') switches.delete(flag.name);
-    else switches.add(flag.name);
-  }
+  const { values, switches } = readFlags(flags, { ...program.options, ...command?.options });
   checkOperands(operands, command?.operands ?? []);
   return { wants: 'run', command, operands, values, switches };
 }

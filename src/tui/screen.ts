@@ -12,7 +12,7 @@ const ERASE_TO_END = '\x1b[K';
 /** Takes over the terminal, and gives it back however the process exits. */
 export function openScreen(redraw: () => void): Screen {
   // blessed cannot compile the extended entries of current terminfo files, and prints the errors.
-  const program = blessed.program({ extended: false, buffer: true } as blessed.Widgets.IScreenOptions);
+  const program = blessed.program({ extended: false } as blessed.Widgets.IScreenOptions);
   const colour = !process.env.NO_COLOR;
   let onScreen: string[] = [];
 
@@ -25,7 +25,6 @@ export function openScreen(redraw: () => void): Screen {
   function leave(): void {
     program.showCursor();
     program.normalBuffer();
-    program.flush();
   }
 
   function repaint(): void {
@@ -54,15 +53,15 @@ export function openScreen(redraw: () => void): Screen {
   return {
     size: () => ({ width: program.cols, height: program.rows - 1 }),
     draw(lines) {
+      let frame = '';
       for (let row = 0; row < program.rows; row++) {
         const text = paint(row === program.rows - 1 ? FOOTER : (lines[row] ?? []), program.cols, colour);
         if (text === (onScreen[row] ?? '')) continue;
         onScreen[row] = text;
-        program.cup(row, 0);
         // Erased first: after a full line the cursor still stands on its last character.
-        program.write(ERASE_TO_END + text);
+        frame += `\x1b[${row + 1};1H${ERASE_TO_END}${text}`;
       }
-      program.flush();
+      if (frame) program.write(frame);
     },
   };
 }

@@ -1,5 +1,6 @@
-/** Reading files that other programs own, and may remove or replace at any moment. */
-import { closeSync, constants, openSync, readdirSync, readSync, statSync } from 'node:fs';
+/** Files that other programs may read, remove or replace at any moment. */
+import { closeSync, constants, openSync, readdirSync, readSync, renameSync, statSync, unlinkSync } from 'node:fs';
+import { addon } from './native.ts';
 
 export function attempt<Result>(read: () => Result): Result | undefined {
   try {
@@ -33,4 +34,14 @@ export function listFolder(path: string): string[] {
 export function isSameFile(path: string, otherPath: string): boolean {
   const [file, other] = [path, otherPath].map((name) => attempt(() => statSync(name, { throwIfNoEntry: false })));
   return file !== undefined && file.dev === other?.dev && file.ino === other.ino;
+}
+
+/**
+ * An atomic rename that stays in memory. ext4 and btrfs start writing a file to disk when it is renamed over another,
+ * which takes ten times as long and wakes the disk. Swapping the two does not; it fails if there is no old file.
+ */
+export function replaceFile(path: string, replacement: string): void {
+  if (statSync(path, { throwIfNoEntry: false })?.isFile() && addon.exchange(replacement, path) === 0)
+    unlinkSync(replacement);
+  else renameSync(replacement, path);
 }

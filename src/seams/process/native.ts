@@ -9,6 +9,9 @@ interface Addon {
   inotifyRemove(fd: number, watch: number): number;
   tryLock(fd: number): number;
   peerPid(fd: number): number;
+  exchange(path: string, otherPath: string): number;
+  listen(path: string): number;
+  accept(fd: number): number;
   bootTime(): number;
   pollStart(fd: number, ready: () => void): object | number;
   pollStop(handle: object): void;

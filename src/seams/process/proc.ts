@@ -1,5 +1,5 @@
 /** Reads /proc. A process can vanish or be unreadable at any moment, so readers return nothing instead of throwing. */
-import { existsSync, readdirSync, readFileSync, readlinkSync } from 'node:fs';
+import { existsSync, openSync, readdirSync, readFileSync, readlinkSync, readSync } from 'node:fs';
 import { codeOf } from '../../protocol/errors.ts';
 import { attempt, isSameFile } from './files.ts';
 import { addon } from './native.ts';
@@ -30,8 +30,13 @@ export function listPids(): number[] {
   return readdirSync('/proc').map(Number).filter(Number.isInteger);
 }
 
+const loadBuffer = Buffer.alloc(128);
+let loadFile: number | undefined;
+
+/** Most of what an idle daemon does, so the file stays open. */
 export function newestPid(): number {
-  const load = readFileSync('/proc/loadavg', 'utf8');
+  loadFile ??= openSync('/proc/loadavg', 'r');
+  const load = loadBuffer.toString('latin1', 0, readSync(loadFile, loadBuffer, 0, loadBuffer.length, 0));
   return Number(load.slice(load.lastIndexOf(' ')));
 }
 

@@ -131,8 +131,8 @@ export class ClaudeObserver implements SessionObserver {
       this.#held = undefined;
     }
     if (hold > 0) this.#held ??= { activity, timer: setTimeout(() => this.#settle(), hold) };
-    const identity = record ? this.#identityFrom(record) : [];
-    this.#tell(hold > 0 ? identity : [...identity, ...this.#statusFrom(record ?? this.#record)]);
+    if (hold > 0) this.#tell(this.#identityFrom(record));
+    else this.#tell([...this.#identityFrom(record ?? this.#record), ...this.#statusFrom(record ?? this.#record)]);
   }
 
   /** Reads once more: under load the timer can come before the news that the flicker has passed. */
@@ -142,7 +142,7 @@ export class ClaudeObserver implements SessionObserver {
     if (this.#held === held) this.#update(true);
   }
 
-  #identityFrom({ sessionId: id, cwd, name }: SessionRecord): Evidence[] {
+  #identityFrom({ sessionId: id, cwd, name }: SessionRecord = {}): Evidence[] {
     const batch: Evidence[] = name ? [{ type: 'named', name }] : [];
     // Only a change counts: after /clear a hook can name the new conversation while the file still has the old one.
     if (id && id !== this.#conversationInRecord) {

@@ -1,0 +1,4 @@
+import { writeFileSync } from 'node:fs';
+import { stateSchemaText } from './state-schema.ts';
+
+writeFileSync('docs/state.schema.json', stateSchemaText());

@@ -1,0 +1,34 @@
+/** A new connection. The relay's request has usually arrived whole, and a stream would double what it costs. */
+import { closeSync, readSync, writeSync } from 'node:fs';
+import { Socket } from 'node:net';
+import { parseJsonOrNothing } from '../protocol/json.ts';
+import { attempt } from '../seams/process/files.ts';
+import { addon } from '../seams/process/native.ts';
+import { Connection } from './connection.ts';
+import { respond, type Service } from './service.ts';
+
+const RELAY_REQUEST_START = '{"cmd":"run",';
+const firstChunk = Buffer.allocUnsafeSlow(64 * 1024);
+
+function streamOf(fd: number): Socket {
+  // A client may close its side once it has asked, and still expect the reply.
+  const socket = new Socket({ fd, allowHalfOpen: true });
+  return socket.on('error', () => socket.destroy());
+}
+
+async function replyAndClose(fd: number, request: unknown, service: Service, caller: number): Promise<void> {
+  const response = await respond(request, service, caller);
+  const reply = Buffer.from('reply' in response ? response.reply : '');
+  const written = attempt(() => writeSync(fd, reply)) ?? reply.length;
+  if (written === reply.length) closeSync(fd);
+  else streamOf(fd).resume().end(reply.subarray(written));
+}
+
+export function greet(fd: number, service: Service): void {
+  const caller = addon.peerPid(fd);
+  const length = attempt(() => readSync(fd, firstChunk, 0, firstChunk.length, null)) ?? 0;
+  const text = firstChunk.toString('utf8', 0, length);
+  const request = text.startsWith(RELAY_REQUEST_START) && text.endsWith('\n') && parseJsonOrNothing(text);
+  if (request) void replyAndClose(fd, request, service, caller);
+  else new Connection(streamOf(fd), service, caller).receive(Buffer.from(firstChunk.subarray(0, length)));
+}

@@ -1,0 +1,53 @@
+/** From a request to its response, whichever way it came. */
+import { runQuickly } from '../ctl/quick.ts';
+import { messageOf } from '../protocol/errors.ts';
+import { type Ask, parseRequest, type Question, type Reply } from '../protocol/requests.ts';
+import type { Publisher, View } from './publisher.ts';
+import type { Roster } from './roster.ts';
+
+export interface Service {
+  readonly publisher: Publisher;
+  readonly roster: Roster;
+}
+
+export type Response = { readonly reply: string | Buffer } | { readonly stream: View };
+
+export function errorLine(message: string): string {
+  return `${JSON.stringify({ error: message })}\n`;
+}
+
+function viewOf({ cmd }: { cmd: string }): View {
+  return cmd.endsWith('-all') ? 'aggregate' : 'local';
+}
+
+async function answer(question: Question, { publisher, roster }: Service, caller: number): Promise<Reply> {
+  switch (question.cmd) {
+    case 'list':
+    case 'list-all':
+      return { snapshot: publisher.current().snapshot(viewOf(question)) };
+    case 'agent-hook':
+      roster.deliver(question.agent, caller, { event: question.event, payload: question.payload, at: Date.now() });
+      return { ok: true };
+  }
+}
+
+/** `caller` is the pid at the other end of the socket. */
+export async function respond(json: unknown, service: Service, caller: number): Promise<Response> {
+  try {
+    const request = parseRequest(json);
+    switch (request.cmd) {
+      case 'list':
+      case 'list-all':
+        return { reply: service.publisher.current().replyLine(viewOf(request)) };
+      case 'subscribe':
+      case 'subscribe-all':
+        return { stream: viewOf(request) };
+      case 'run':
+        return { reply: await runQuickly(request, ((question: Question) => answer(question, service, caller)) as Ask) };
+      default:
+        return { reply: `${JSON.stringify(await answer(request, service, caller))}\n` };
+    }
+  } catch (error) {
+    return { reply: errorLine(messageOf(error)) };
+  }
+}

@@ -1,0 +1,51 @@
+import { readdirSync, readFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { expect, test } from 'vitest';
+import { ROOT } from './support/tools.ts';
+
+/** What each layer may import besides itself. The linter checks for cycles. */
+const ALLOWED = {
+  core: [],
+  protocol: ['core/'],
+  seams: ['core/', 'protocol/'],
+  daemon: ['core/', 'protocol/', 'seams/', 'ctl/quick.ts'],
+  ctl: ['core/', 'protocol/'],
+  tui: ['core/', 'protocol/'],
+};
+
+const sources = readdirSync(join(ROOT, 'src'), { recursive: true })
+  .filter((file) => file.endsWith('.ts'))
+  .map((file) => ({ file, layer: file.split('/')[0], text: readFileSync(join(ROOT, 'src', file), 'utf8') }));
+
+const importsOf = (text) => [...text.matchAll(/(?:from |import\()'([^']+)'/g)].map(([, specifier]) => specifier);
+
+test('imports run one way', () => {
+  const violations = sources.flatMap(({ file, layer, text }) =>
+    importsOf(text)
+      .filter((specifier) => specifier.startsWith('.'))
+      .map((specifier) => join(dirname(file), specifier))
+      .filter((target) => ![`${layer}/`, ...ALLOWED[layer]].some((prefix) => target.startsWith(prefix)))
+      .map((target) => `${file} imports ${target}`),
+  );
+  expect(sources.length).toBeGreaterThan(20);
+  expect(violations).toEqual([]);
+});
+
+test('the core has no I/O, packages or clock', () => {
+  for (const { file, text } of sources.filter(({ layer }) => layer === 'core')) {
+    expect([file, importsOf(text).filter((specifier) => !specifier.startsWith('./'))]).toEqual([file, []]);
+    expect(text).not.toMatch(/Date\.now|new Date\(\)|\bprocess\.\w|setTimeout/);
+  }
+});
+
+test('the daemon does not load yargs or blessed', () => {
+  const loaded = (file) => {
+    const specifiers = [...readFileSync(file, 'utf8').matchAll(/^(?:import|\}).* "([^"]+)";$/gm)].map(
+      ([, name]) => name,
+    );
+    return specifiers.flatMap((name) => (name.startsWith('.') ? loaded(join(dirname(file), name)) : [name]));
+  };
+  const modules = loaded(join(ROOT, 'dist/switchboard.js'));
+  expect(modules).toContain('node:net');
+  expect(modules.filter((name) => !name.startsWith('node:'))).toEqual([]);
+});

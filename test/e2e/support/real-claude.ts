@@ -1,0 +1,93 @@
+import { join } from 'node:path';
+import { test as base } from '../../support/test.ts';
+import { until } from '../../support/wait.ts';
+import type { World } from '../../support/world.ts';
+import { AnthropicMock } from './anthropic-mock.ts';
+import { Pane, PROGRAMS } from './pane.ts';
+
+const API_KEY = 'sk-ant-made-up-00000000000000000000';
+
+export const SCREEN = {
+  prompt: /^❯/m,
+  working: /esc to interrupt/,
+  permission: /Do you want to proceed/,
+  question: /Enter to select/i,
+};
+
+export interface ClaudeOptions {
+  command?: string;
+  env?: Record<string, string>;
+  settings?: object;
+}
+
+/** The real Claude Code, past its onboarding and talking to the mock. */
+export class RealClaude {
+  readonly model = new AnthropicMock();
+  readonly #world: World;
+  #url: string | undefined;
+
+  constructor(world: World) {
+    this.#world = world;
+    world.link('.local/bin/claude', join(PROGRAMS, '@anthropic-ai/claude-code/bin/claude.exe'));
+    const onboarded = {
+      hasCompletedOnboarding: true,
+      hasSeenAutoDefaultNudge: true,
+      hasSeenAutoDefaultNotice: true,
+      theme: 'dark',
+      customApiKeyResponses: { approved: [API_KEY.slice(-20)] },
+      projects: { [world.folder('project')]: { hasTrustDialogAccepted: true } },
+    };
+    world.write('.claude.json', JSON.stringify(onboarded));
+  }
+
+  /** A shell that is set up to run it. */
+  async shell({ env, settings }: ClaudeOptions = {}): Promise<Pane> {
+    const world = this.#world;
+    this.#url ??= await this.model.listen();
+    world.write('.claude/settings.json', JSON.stringify({ permissions: { defaultMode: 'default' }, ...settings }));
+    return Pane.open(world, world.folder('project'), {
+      ANTHROPIC_BASE_URL: this.#url,
+      ANTHROPIC_API_KEY: API_KEY,
+      DISABLE_AUTOUPDATER: '1',
+      SHELL: '/bin/bash',
+      TMPDIR: world.folder('tmp'),
+      ...env,
+    });
+  }
+
+  /** Starts it and waits for its prompt and its row. */
+  async start(options: ClaudeOptions = {}): Promise<{ pane: Pane; pid: number }> {
+    const known = this.#world.pids();
+    const pane = await this.shell(options);
+    await pane.say(options.command ?? 'claude');
+    await pane.shows(SCREEN.prompt);
+    return { pane, pid: await until(() => this.#world.pids().find((pid) => !known.includes(pid))) };
+  }
+}
+
+/** The hooks of docs/agents.md. */
+export function hookSettings(): object {
+  const events = [
+    'SessionStart',
+    'UserPromptSubmit',
+    'PreToolUse',
+    'PermissionRequest',
+    'PostToolUse',
+    'Stop',
+    'SubagentStop',
+  ];
+  const hooks = events.map((event) => {
+    const matcher = event === 'PreToolUse' ? 'AskUserQuestion|ExitPlanMode' : undefined;
+    return [event, [{ matcher, hooks: [{ type: 'command', command: `switchboard-ctl hook ${event}`, timeout: 2 }] }]];
+  });
+  return { hooks: Object.fromEntries(hooks) };
+}
+
+export const test = base.extend<{ claude: RealClaude }>({
+  claude: async ({ world }, use) => {
+    const claude = new RealClaude(world);
+    await world.startDaemon();
+    await use(claude);
+    claude.model.close();
+  },
+});

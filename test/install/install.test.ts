@@ -1,0 +1,149 @@
+/** These need the npm registry, and NODE_FOLDERS: the bin folders of other Node versions, joined by colons. */
+import { execFileSync } from 'node:child_process';
+import {
+  copyFileSync,
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  rmSync,
+  symlinkSync,
+  writeFileSync,
+} from 'node:fs';
+import { tmpdir } from 'node:os';
+import { dirname, join } from 'node:path';
+import { afterAll, beforeAll, expect } from 'vitest';
+import { EmulatedScreen } from '../support/screen.ts';
+import { StandInClaude } from '../support/stand-in-claude.ts';
+import { NO_BACKSTOP, test } from '../support/test.ts';
+import { ROOT } from '../support/tools.ts';
+
+const scratch = mkdtempSync(join(tmpdir(), 'sb-install-'));
+const repository = join(scratch, 'repository');
+const otherNodes = process.env.NODE_FOLDERS?.split(':') ?? [];
+/** As a person's shell has it, not as `npm run` leaves it. */
+const shellEnv = Object.fromEntries(
+  Object.entries(process.env).filter(([name]) => !/^(npm_|VITEST|NODE_ENV)/.test(name)),
+);
+shellEnv.PATH = process.env.PATH.split(':')
+  .filter((folder) => !folder.includes('node_modules'))
+  .join(':');
+let tarball;
+
+function run(command, args, cwd = scratch, env = {}) {
+  return execFileSync(command, args, { cwd, env: { ...shellEnv, ...env }, encoding: 'utf8', stdio: 'pipe' });
+}
+
+function clone(name) {
+  run('git', ['clone', '-q', repository, name]);
+  return join(scratch, name);
+}
+
+/** A PATH with no compiler on it. */
+function barePath() {
+  const folder = mkdtempSync(join(scratch, 'path-'));
+  for (const name of ['node', 'npm', 'sh'])
+    symlinkSync(run('sh', ['-c', `command -v ${name}`]).trim(), join(folder, name));
+  return folder;
+}
+
+function installInto(world, args, env = {}) {
+  for (const name of readdirSync(world.bin)) if (name !== 'claude') rmSync(join(world.bin, name));
+  run('npm', ['install', '--global', '--prefix', dirname(world.bin), ...args], scratch, env);
+}
+
+async function doesTheMainJob(world) {
+  const daemon = await world.startDaemon(NO_BACKSTOP);
+  const terminal = world.terminal();
+  const screen = new EmulatedScreen(terminal);
+  terminal.type('claude-tui\n');
+  const claude = await StandInClaude.launch(world);
+  await claude.hook('PermissionRequest', { tool_name: 'Bash', tool_input: { command: 'make' } });
+  await screen.shows(/● permission/);
+  claude.record({ status: 'idle', name: 'installed' });
+  await screen.shows(/● idle +\ds +installed/);
+  expect((await world.ctl('status')).stdout).toBe('1 session(s)\n');
+  expect(await world.ctl('--help')).toMatchObject({ code: 0, stderr: '', stdout: expect.stringContaining('watch') });
+  claude.kill();
+  await screen.shows(/No agent sessions yet/);
+  await daemon.stop();
+  expect(
+    daemon
+      .log()
+      .split('\n')
+      .filter((line) => line && !/ started: | session_(start|end) /.test(line)),
+  ).toEqual([]);
+}
+
+beforeAll(() => {
+  // The working tree as it would be committed.
+  for (const file of run('git', ['ls-files', '-co', '--exclude-standard'], ROOT).trim().split('\n')) {
+    mkdirSync(dirname(join(repository, file)), { recursive: true });
+    if (existsSync(join(ROOT, file))) copyFileSync(join(ROOT, file), join(repository, file));
+  }
+  run(
+    'sh',
+    ['-c', 'git init -q && git add -A && git -c user.name=test -c user.email=test@example.invalid commit -qm test'],
+    repository,
+  );
+  const packed = clone('packed');
+  tarball = join(scratch, run('npm', ['pack', '--silent', '--pack-destination', scratch], packed).trim());
+  rmSync(packed, { recursive: true });
+});
+
+afterAll(() => rmSync(scratch, { recursive: true, force: true }));
+
+test('the tarball installs with no compiler', async ({ world }) => {
+  installInto(world, [tarball], { PATH: barePath() });
+  await doesTheMainJob(world);
+});
+
+test('a tarball from another architecture is compiled', async ({ world }) => {
+  const folder = world.folder('repack');
+  run('tar', ['xzf', tarball], folder);
+  for (const file of ['addon.node', 'switchboard-ctl'])
+    writeFileSync(join(folder, 'package/dist', file), '\x7fELF foreign');
+  run('tar', ['czf', 'foreign.tgz', 'package'], folder);
+  installInto(world, [join(folder, 'foreign.tgz')]);
+  await doesTheMainJob(world);
+});
+
+test('a git URL installs', async ({ world }) => {
+  installInto(world, ['--install-links', `git+file://${repository}`]);
+  await doesTheMainJob(world);
+});
+
+test('other Node versions are given', () => {
+  expect(otherNodes, 'set NODE_FOLDERS, as .ci/run does').not.toEqual([]);
+});
+
+test.for(otherNodes)('the tarball installs and runs on the Node in %s', async (folder, { world }) => {
+  world.env.PATH = `${world.bin}:${folder}:${shellEnv.PATH}`;
+  installInto(world, [tarball], { PATH: world.env.PATH });
+  expect((await world.run('node', ['--version'])).stdout.trim()).not.toBe(process.version);
+  await doesTheMainJob(world);
+});
+
+test('npm start alone runs a fresh clone', async ({ world }) => {
+  // npm needs the user's registry settings; the product gets the scratch home.
+  const npmSettings = ['userconfig', 'cache'].map((key) => [
+    `npm_config_${key}`,
+    run('npm', ['config', 'get', key]).trim(),
+  ]);
+  const { pid } = await StandInClaude.launch(world);
+  const env = {
+    ...shellEnv,
+    ...world.env,
+    XDG_CACHE_HOME: '',
+    XDG_CONFIG_HOME: '',
+    XDG_STATE_HOME: '',
+    ...Object.fromEntries(npmSettings),
+  };
+  expect(run('npm', ['start', '--', '-once'], clone('fresh'), env)).toContain(`pid ${pid}`);
+});
+
+test('a fresh clone with no compiler says so', () => {
+  expect(() => run('npm', ['start'], clone('bare'), { PATH: barePath() })).toThrow(
+    /a C compiler is needed.*cc, gcc, clang/,
+  );
+});
