@@ -3,6 +3,8 @@ import { join } from 'node:path';
 import { build } from 'esbuild';
 import { root } from './native.mjs';
 
+const manifest = JSON.parse(readFileSync(join(root, 'package.json'), 'utf8'));
+
 const ENTRY_POINTS = {
   switchboard: 'src/daemon/main.ts',
   'switchboard-ctl': 'src/ctl/main.ts',
@@ -17,9 +19,9 @@ export const commonOptions = {
   target: 'node20.19',
   format: 'esm',
   logLevel: 'warning',
-  // Both read files from their own folders at run time.
-  external: ['blessed', 'yargs'],
-  define: { PACKAGE_VERSION: JSON.stringify(JSON.parse(readFileSync(join(root, 'package.json'), 'utf8')).version) },
+  // Installed with the package and loaded on first use. Dev dependencies are bundled.
+  external: Object.keys(manifest.dependencies),
+  define: { PACKAGE_VERSION: JSON.stringify(manifest.version) },
 };
 
 export async function bundleProduct() {

@@ -7,6 +7,7 @@ import { watchDeath } from '../seams/process/death.ts';
 import type { Stop } from '../seams/process/native.ts';
 import { isGone, readCwd, readStat } from '../seams/process/proc.ts';
 import type { ProcessStat } from '../seams/process/stat.ts';
+import { StateProbe } from '../seams/process/state-probe.ts';
 import { watchTerminalOutput } from '../seams/process/terminal-output.ts';
 import type { Candidate } from './identify.ts';
 import type { Store } from './store.ts';
@@ -34,6 +35,7 @@ export class FollowedProcess implements SessionHandle {
   readonly exe: string;
   readonly #following: Following;
   readonly #stops: Stop[] = [];
+  readonly #probe: StateProbe;
   #observer: SessionObserver | undefined;
   #grace: NodeJS.Timeout | undefined;
   #hasDeathWatch = false;
@@ -49,6 +51,7 @@ export class FollowedProcess implements SessionHandle {
     this.comm = comm;
     this.exe = exe;
     this.#following = following;
+    this.#probe = new StateProbe(process.pid);
   }
 
   /** Whether the agent itself has said anything from this process, which a launcher never does. */
@@ -89,7 +92,8 @@ export class FollowedProcess implements SessionHandle {
 
   /** Brings what only /proc can tell up to date, and notices a death that has no watch. */
   recheck({ cwd = false } = {}): void {
-    if (!this.#hasDeathWatch && !this.#hasEnded) this.#watchDeath();
+    if (this.#hasEnded || (!this.#probe.hasChanged() && this.#hasDeathWatch && !cwd)) return;
+    if (!this.#hasDeathWatch) this.#watchDeath();
     const stat = readStat(this.pid);
     if (!stat) {
       if (isGone(this.pid)) this.end();
@@ -113,6 +117,7 @@ export class FollowedProcess implements SessionHandle {
     this.#following.store.remove(this.pid);
     this.#following.ended();
     clearTimeout(this.#grace);
+    this.#probe.close();
     for (const stop of this.#stops) stop();
     this.#observer?.stop();
   }

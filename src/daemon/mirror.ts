@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { messageOf } from '../protocol/errors.ts';
 import { clearFault, logFault } from '../protocol/log.ts';
@@ -16,11 +16,14 @@ export function startMirror(path: string, publisher: Publisher, lock: Lock): voi
   // The lock makes this daemon the only writer, so one name will do and a crash leaves nothing to pile up.
   const temporary = join(dirname(path), `.state-new-${basename(path)}`);
   let repair: NodeJS.Timeout | undefined;
+  let isOurFile = false;
 
   function write(): void {
     try {
       writeFileSync(temporary, publisher.current().fileText(), { mode: 0o600, flag: 'wx' });
-      replaceFile(path, temporary);
+      if (isOurFile) replaceFile(path, temporary);
+      else renameSync(temporary, path);
+      isOurFile = true;
       clearFault(path);
     } catch (error) {
       if (existsSync(dirname(path))) logFault(path, `cannot be written: ${messageOf(error)}`);
@@ -37,6 +40,7 @@ export function startMirror(path: string, publisher: Publisher, lock: Lock): voi
   }
 
   function scheduleRepair(delayMs: number): void {
+    isOurFile = false;
     if (!repair) repair = setTimeout(writeFromScratch, delayMs);
   }
 

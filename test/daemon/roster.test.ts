@@ -45,10 +45,14 @@ async function follow(world) {
   return { store, events, roster, stat, kill };
 }
 
-test('L1: a session whose death watch cannot attach still ends, once', async ({ world }) => {
+function breakDeathWatch() {
   vi.mocked(watchDeath).mockImplementation(() => {
     throw Object.assign(new Error('pidfd_open failed'), { code: 'EMFILE' });
   });
+}
+
+test('L1: a session whose death watch cannot attach still ends, once', async ({ world }) => {
+  breakDeathWatch();
   const { events, roster, kill } = await follow(world);
   roster.recheck(10);
   expect(events).toEqual(['start']);
@@ -67,6 +71,7 @@ test('L3: a death that both the sweep and the watch see ends the session once', 
 });
 
 test('L3: an unreadable process is not a dead one', async ({ world }) => {
+  breakDeathWatch();
   const { store, events, roster } = await follow(world);
   vi.mocked(readStat).mockReturnValue(undefined);
   roster.recheck(10);
@@ -86,6 +91,7 @@ test('L4: the same agent on a reused pid inherits nothing, and survives the old 
 });
 
 test('L4: a session ends when its pid turns out to belong to another program', async ({ world }) => {
+  breakDeathWatch();
   const { events, roster, stat } = await follow(world);
   vi.mocked(readStat).mockReturnValue({ ...stat, comm: 'sh', startTicks: '1' });
   roster.recheck(10);

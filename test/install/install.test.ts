@@ -28,7 +28,7 @@ const shellEnv = Object.fromEntries(
 shellEnv.PATH = process.env.PATH.split(':')
   .filter((folder) => !folder.includes('node_modules'))
   .join(':');
-let tarball;
+let tarball = '';
 
 function run(command, args, cwd = scratch, env = {}) {
   return execFileSync(command, args, { cwd, env: { ...shellEnv, ...env }, encoding: 'utf8', stdio: 'pipe' });

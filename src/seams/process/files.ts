@@ -38,10 +38,10 @@ export function isSameFile(path: string, otherPath: string): boolean {
 
 /**
  * An atomic rename that stays in memory. ext4 and btrfs start writing a file to disk when it is renamed over another,
- * which takes ten times as long and wakes the disk. Swapping the two does not; it fails if there is no old file.
+ * which takes ten times as long and wakes the disk. Swapping the two does not.
+ * `path` must be a file or missing: a folder would be swapped away too.
  */
 export function replaceFile(path: string, replacement: string): void {
-  if (statSync(path, { throwIfNoEntry: false })?.isFile() && addon.exchange(replacement, path) === 0)
-    unlinkSync(replacement);
+  if (addon.exchange(replacement, path) === 0) unlinkSync(replacement);
   else renameSync(replacement, path);
 }

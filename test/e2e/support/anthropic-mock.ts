@@ -3,6 +3,7 @@ import { once } from 'node:events';
 import { createServer, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { json } from 'node:stream/consumers';
+import { sleep } from '../../support/wait.ts';
 
 type Block = { type: 'text'; text: string } | { type: 'tool_use'; id: string; name: string; input: object };
 
@@ -20,6 +21,8 @@ export interface ModelReply {
   failure?: { status: number; type: string; headers?: Record<string, string> };
 }
 
+/** Long enough for a turn to be seen working. */
+const THINKING_MS = 300;
 const USAGE = { input_tokens: 100, cache_read_input_tokens: 3000, cache_creation_input_tokens: 200, output_tokens: 1 };
 
 /** What the user has said since the model last spoke. */
@@ -90,7 +93,7 @@ export class AnthropicMock {
     const said = body.tools?.length ? newestText(body) : '';
     const [, { tool, after, failure } = {} as ModelReply] =
       [...this.#script].findLast(([prompt]) => said.includes(prompt)) ?? [];
-    await after;
+    await Promise.all([after, sleep(THINKING_MS)]);
     if (failure) {
       response.writeHead(failure.status, { 'content-type': 'application/json', ...failure.headers });
       response.end(JSON.stringify({ type: 'error', error: { type: failure.type, message: failure.type } }));
