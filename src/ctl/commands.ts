@@ -1,19 +1,8 @@
 import { printableJson } from '../core/text.ts';
 import { type Program, SOCKET_OPTION } from '../protocol/command-line.ts';
-import { parseJsonOrNothing } from '../protocol/json.ts';
-import type { CtlCommand, QuickCommand } from './command.ts';
+import { AGENT_COMMANDS } from './agent-commands.ts';
+import type { CtlCommand } from './command.ts';
 import { formatList, summarize } from './views.ts';
-
-function hookCommand(agent: string, title: string): QuickCommand {
-  return {
-    describe: `Forward a ${title} hook, with its payload on stdin. Always silent, always exits 0`,
-    operands: ['<event>'],
-    async quick({ ask, operands: [event = ''], stdin }) {
-      await ask({ cmd: 'agent-hook', agent, event, payload: parseJsonOrNothing(stdin) });
-      return '';
-    },
-  };
-}
 
 export const CTL: Program<CtlCommand> = {
   name: 'switchboard-ctl',
@@ -40,7 +29,7 @@ export const CTL: Program<CtlCommand> = {
       describe: 'Print a snapshot as one line of JSON, now and on every change',
       local: async (invocation) => (await import('./watch.ts')).watch(invocation),
     },
-    hook: hookCommand('claude', 'Claude Code'),
+    ...AGENT_COMMANDS,
     completion: {
       describe: 'Print the completion script for your shell',
       local: async () => (await import('../protocol/help.ts')).printCompletionScript(CTL),

@@ -1,8 +1,10 @@
 import { basename, dirname, join } from 'node:path';
 import { log } from '../protocol/log.ts';
 import { checkSocketPath } from '../protocol/paths.ts';
-import { AGENTS } from '../seams/agents/registry.ts';
+import type { Flags } from '../seams/agents/agent.ts';
+import { loadAgents } from '../seams/agents/registry.ts';
 import { Lock, LockHeldError } from '../seams/process/lock.ts';
+import { Diagnosis } from './diagnosis.ts';
 import { type Intervals, startDiscovery } from './discovery.ts';
 import { greet } from './greeting.ts';
 import { clearStaleSocket, listen } from './listener.ts';
@@ -15,6 +17,7 @@ export interface DaemonOptions extends Intervals {
   readonly socketPath: string;
   readonly statePath: string;
   readonly scope: string;
+  readonly flags: Flags;
 }
 
 function lockFor(path: string): Lock {
@@ -36,14 +39,16 @@ function logLifecycle(event: string, { pid, agent }: { pid: number; agent?: stri
 
 /** Returns what to call before exiting. state.json stays, for the next daemon to carry on from. */
 export async function startDaemon(options: DaemonOptions): Promise<() => void> {
-  const { socketPath, statePath, scope } = options;
+  const { socketPath, statePath, scope, flags } = options;
   checkSocketPath(socketPath);
   const [socketLock, stateLock] = [lockFor(socketPath), lockFor(statePath)];
   await claiming(socketPath, () => socketLock.hold());
   await claiming(statePath, () => stateLock.hold());
   await claiming(socketPath, () => clearStaleSocket(socketPath));
 
+  const agents = await loadAgents();
   const store = new Store();
+  const diagnosis = new Diagnosis(store);
   store.onChange((before, after) => {
     if (!before && after) logLifecycle('session_start', after);
     if (before && !after) logLifecycle('session_end', before);
@@ -51,9 +56,9 @@ export async function startDaemon(options: DaemonOptions): Promise<() => void> {
   const publisher = new Publisher(store);
 
   // Bound first, so that hooks fired during the first scan wait in the backlog. None is accepted before this returns.
-  const close = listen(socketPath, socketLock, (fd) => greet(fd, { publisher, roster }));
+  const close = listen(socketPath, socketLock, (fd) => greet(fd, { publisher, roster, diagnosis }));
   const earlier = new EarlierState(statePath);
-  const roster = startDiscovery({ agents: AGENTS, scope, store, restore: (found) => earlier.restore(found) }, options);
+  const roster = startDiscovery({ agents, flags, scope, store, restore: (found) => earlier.restore(found) }, options);
   for (const row of earlier.takeUnclaimed()) logLifecycle('session_end', row);
   startMirror(statePath, publisher, stateLock);
   return close;

@@ -5,7 +5,7 @@ import type { Agent } from '../seams/agents/agent.ts';
 import { isInterpreter, matchProgram } from '../seams/agents/program-match.ts';
 import { Births } from '../seams/process/births.ts';
 import { LaunchWatch } from '../seams/process/launch-watch.ts';
-import type { FollowedProcess } from './followed-process.ts';
+import { FollowedProcess } from './followed-process.ts';
 import { Roster, type RosterOptions } from './roster.ts';
 
 export interface Intervals {
@@ -22,7 +22,7 @@ function executablePaths(agents: readonly Agent[]): string[] {
   const home = homedir();
   const onPath = (process.env.PATH ?? '').split(delimiter).filter(isAbsolute);
   const folders = new Set([...onPath, ...HOME_BIN_FOLDERS.map((folder) => join(home, folder))]);
-  return agents.flatMap(({ commands, installPaths }) => [
+  return agents.flatMap(({ commands, installPaths = [] }) => [
     ...commands.flatMap((command) => [...folders].map((folder) => join(folder, command))),
     ...installPaths.map((path) => join(home, path)),
   ]);
@@ -34,7 +34,7 @@ export function startDiscovery(options: Omit<RosterOptions, 'adopted'>, { scanMs
   const births = new Births((stat) => {
     const finding = roster.examine(stat);
     // Anything less than certain may be a launcher that is about to exec the real thing.
-    return finding === 'foreign' || finding?.isCertain === true;
+    return finding instanceof FollowedProcess ? finding.isCertain : finding !== undefined;
   });
   const launches = new LaunchWatch(() => births.expectBirth());
   const knownPaths = executablePaths(options.agents);
@@ -52,7 +52,7 @@ export function startDiscovery(options: Omit<RosterOptions, 'adopted'>, { scanMs
   watchKnownPaths();
   births.scanAll();
   for (const [agent, adapter] of roster.adapters) {
-    adapter.watchForSessions?.({
+    adapter?.watchForSessions?.({
       isFollowed: (pid) => roster.isFollowed(pid),
       claim: (stat) => void roster.examine(stat, agent),
       expectBirth: () => births.expectBirth(),

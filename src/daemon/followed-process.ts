@@ -59,12 +59,14 @@ export class FollowedProcess implements SessionHandle {
     return this.#hasSpoken;
   }
 
-  start(adapter: AgentAdapter): void {
+  start(adapter: AgentAdapter | undefined): void {
     const { candidate, session, store } = this.#following;
     store.add(session);
     if (candidate.certainty === 'likely') this.#grace = setTimeout(() => this.#setListed(true), LAUNCHER_GRACE_MS);
     if (session.tty) this.#stops.push(watchTerminalOutput(session.tty, () => this.recheck({ cwd: true })));
-    this.#observer = adapter.observe(candidate.process, this);
+    this.#observer = adapter?.observe(candidate.process, this);
+    // A restored status has yet to be checked against its deadlines.
+    this.#apply([]);
     // The pid could have changed hands before the pidfd was opened.
     this.recheck();
   }

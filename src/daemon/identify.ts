@@ -1,6 +1,6 @@
 /** From a process to the agent it runs, and whether that makes it a session of ours. */
 import { currentUid } from '../protocol/paths.ts';
-import type { Agent, AgentProcess } from '../seams/agents/agent.ts';
+import type { Agent, AgentProcess, Helper } from '../seams/agents/agent.ts';
 import { type Certainty, matchProgram } from '../seams/agents/program-match.ts';
 import {
   type ProcessImage,
@@ -33,15 +33,23 @@ export function matchAgent(image: ProcessImage, agents: readonly Agent[]): Match
   return undefined;
 }
 
-/** `foreign` is an agent's process that can never be our session: a helper, another user's, or another scope's. */
-export function identify(stat: ProcessStat, match: Match, scope: string): Candidate | 'foreign' | 'unreadable' {
+/** An agent's process that can never be our session: another user's, another scope's, or else the given helper. */
+export interface Outsider {
+  readonly agent: Agent;
+  readonly helper?: Helper;
+}
+
+/** Nothing if the process cannot be read. */
+export function identify(stat: ProcessStat, match: Match, scope: string): Candidate | Outsider | undefined {
   const { pid } = stat;
+  const { agent, args } = match;
   const credentials = readCredentials(pid);
-  if (credentials && credentials.uid !== currentUid()) return 'foreign';
+  if (credentials && credentials.uid !== currentUid()) return { agent };
   const environment = readEnvironment(pid);
-  if (!credentials || !environment) return 'unreadable';
-  const role = match.agent.roleOf(match.args, environment);
-  if (role === 'helper' || (environment.SWITCHBOARD_SCOPE ?? '') !== scope) return 'foreign';
+  if (!credentials || !environment) return undefined;
+  if ((environment.SWITCHBOARD_SCOPE ?? '') !== scope) return { agent };
+  const role = agent.roleOf(args, environment);
+  if (role === 'helper') return { agent, helper: { pid, args, environment } };
 
   const output = terminalAt(pid, 1);
   // A sandbox may take away the controlling terminal and leave the descriptors.
@@ -55,7 +63,7 @@ export function identify(stat: ProcessStat, match: Match, scope: string): Candid
       startTicks: stat.startTicks,
       startedAt: startTimeOf(stat),
       cwd: readCwd(pid) ?? '',
-      args: match.args,
+      args,
       environment,
     },
     certainty: role !== 'standby' && looksLikeSession ? match.certainty : 'unproven',

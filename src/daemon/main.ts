@@ -5,6 +5,7 @@ import { durationOf, type Program, SOCKET_OPTION, socketPathOf } from '../protoc
 import { log } from '../protocol/log.ts';
 import { defaultStatePath } from '../protocol/paths.ts';
 import { runProgram, VERSION } from '../protocol/program.ts';
+import { AGENTS } from '../seams/agents/registry.ts';
 import { startDaemon } from './daemon.ts';
 
 const PROGRAM: Program = {
@@ -21,6 +22,7 @@ const PROGRAM: Program = {
     'reconcile-interval': { type: 'string', default: '5s', describe: 'How often to look again at a few older ones' },
     wm: { type: 'string', default: 'auto', choices: ['auto', 'none'], describe: 'Window manager' },
     terminal: { type: 'string', default: 'auto', choices: ['auto', 'none'], describe: 'Terminal' },
+    ...Object.assign({}, ...AGENTS.map((agent) => agent.options)),
   },
 };
 
@@ -40,6 +42,7 @@ await runProgram(PROGRAM, async (invocation) => {
     socketPath: resolve(socketPathOf(invocation)),
     statePath: resolve(invocation.values.state ?? defaultStatePath()),
     scope: process.env.SWITCHBOARD_SCOPE ?? '',
+    flags: invocation.values,
     scanMs: durationOf(invocation, 'scan-interval'),
     reconcileMs: durationOf(invocation, 'reconcile-interval'),
   };

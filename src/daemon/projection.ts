@@ -1,33 +1,72 @@
 /** From the model to the wire. Key order is part of the format; a key with no value is left out. */
-import type { Prompt, Session } from '../core/session.ts';
-import type { AgentBlock, WirePrompt, WireSession } from '../protocol/snapshot.ts';
+import { isFinished } from '../core/children.ts';
+import { resolve } from '../core/resolver.ts';
+import { MAIN, type Prompt, type Session, type Usage } from '../core/session.ts';
+import { waitsOf } from '../core/waits.ts';
+import { type AgentBlock, type WireGraph, type WirePrompt, type WireSession, wireTime } from '../protocol/snapshot.ts';
+import { wireGraph } from './graph-projection.ts';
 
-export function wireTime(ms: number): string {
-  return new Date(ms).toISOString();
+function unlessEmpty<Item>(items: Item[]): Item[] | undefined {
+  return items.length > 0 ? items : undefined;
 }
 
-function wirePrompt({ writer, tool, inputHash, callId, attention, since }: Prompt): WirePrompt {
-  return { writer, tool, input_hash: inputHash, call_id: callId, attention, since: wireTime(since) };
-}
-
-function agentBlock({ conversation, decision, prompts }: Session, since: string | undefined): AgentBlock | undefined {
-  const { status } = decision;
-  if (!conversation && status === 'unknown') return undefined;
-  const shown = status === 'permission' && prompts.length > 0;
-  const writers = shown ? [...new Set(prompts.map((prompt) => prompt.writer))].sort() : undefined;
+function wirePrompt({ writer, tool, inputHash, callId, attention, since, sticky }: Prompt): WirePrompt {
   return {
-    session_id: conversation?.id,
-    transcript: conversation?.transcript,
-    status: status === 'unknown' ? '' : status,
+    writer,
+    tool,
+    input_hash: inputHash,
+    call_id: callId,
+    attention,
+    since: wireTime(since),
+    nonblocking: sticky,
+  };
+}
+
+function wireWorkflows({ workflows, children }: Session): AgentBlock['workflows'] {
+  const runs = workflows.map(({ id, name }) => {
+    const agents = children.filter((child) => child.workflowId === id);
+    const done = agents.filter(isFinished).length;
+    return { run_id: id, name, agents_started: agents.length, agents_done: done, in_flight: agents.length - done };
+  });
+  return unlessEmpty(runs.sort((a, b) => (a.run_id < b.run_id ? -1 : 1)));
+}
+
+function agentBlock(session: Session, { summary }: WireGraph, waits: readonly Prompt[], since?: string): AgentBlock {
+  const writers = unlessEmpty([...new Set(waits.map((wait) => wait.writer))].sort());
+  return {
+    session_id: session.conversation?.id,
+    transcript: session.conversation?.transcript,
+    status: summary.status,
     status_since: since,
+    in_flight_subagents: summary.live_children || undefined,
+    workflows: wireWorkflows(session),
     pending_writers: writers,
-    pending_prompts: writers?.flatMap((writer) => prompts.filter((prompt) => prompt.writer === writer).map(wirePrompt)),
+    pending_prompts: writers?.flatMap((writer) => waits.filter((wait) => wait.writer === writer).map(wirePrompt)),
+  };
+}
+
+function wireUsage({ model, contextTokens: used, contextWindow: size, quota }: Usage): Partial<WireSession> {
+  return {
+    model,
+    context: used
+      ? { used_tokens: used, window_tokens: size, used_percent: size && Math.round((100 * used) / size) }
+      : undefined,
+    quota: quota?.map(({ window, usedPercent, resetsAt }) => ({
+      window,
+      used_percent: usedPercent,
+      resets_at: wireTime(resetsAt),
+    })),
   };
 }
 
 export function wireSession(session: Session): WireSession {
-  const { status, since } = session.decision;
+  const { conversation, displayName, limit, failure } = session;
+  const { status, since, decidedAt } = session.decision;
   const statusSince = status === 'unknown' ? undefined : wireTime(since);
+  const waits = status === 'permission' ? waitsOf(session, decidedAt) : [];
+  const [wait] = waits;
+  const graph =
+    conversation || status !== 'unknown' ? wireGraph(session, resolve(session, decidedAt), waits) : undefined;
   return {
     pid: session.pid,
     hostname: undefined,
@@ -38,10 +77,28 @@ export function wireSession(session: Session): WireSession {
     focused: false,
     suspended: session.suspended || undefined,
     headless: session.headless || undefined,
+    usage_limit:
+      limit && status === 'limited'
+        ? { observed_at: wireTime(limit.at), resets_at: wireTime(limit.resetsAt), source: limit.source }
+        : undefined,
+    turn_failure: failure && { observed_at: wireTime(failure.at), kind: failure.kind, source: failure.source },
     agent: session.agent,
     status,
     status_since: statusSince,
-    resolved_name: session.name,
-    [session.agent]: agentBlock(session, statusSince),
+    waiting_for: wait && {
+      kind: wait.attention,
+      tool: wait.tool,
+      child_id: wait.writer === MAIN ? undefined : wait.writer,
+    },
+    ...wireUsage(session.usage),
+    display_name: displayName &&
+      conversation && {
+        value: displayName.value,
+        origin: displayName.origin,
+        conversation_id: conversation.id,
+        native_baseline: displayName.nativeBaseline,
+      },
+    resolved_name: displayName?.value ?? session.name,
+    ...(graph && { [session.agent]: agentBlock(session, graph, waits, statusSince), agent_graph: graph }),
   };
 }

@@ -1,8 +1,8 @@
 import { hostname } from 'node:os';
 import type { Session } from '../core/session.ts';
 import { printableJson } from '../core/text.ts';
-import { SCHEMA_VERSION, type Snapshot, type WireSession } from '../protocol/snapshot.ts';
-import { wireSession, wireTime } from './projection.ts';
+import { SCHEMA_VERSION, type Snapshot, type WireSession, wireTime } from '../protocol/snapshot.ts';
+import { wireSession } from './projection.ts';
 import type { Store } from './store.ts';
 
 export type View = 'local' | 'aggregate';
@@ -13,7 +13,7 @@ interface Row {
   readonly text: string;
 }
 
-const HOSTNAME = hostname().toLowerCase();
+export const HOSTNAME = hostname().toLowerCase();
 const CAPABILITIES = { observe: true, navigate: false, wm: 'none', terminal: 'none' };
 const ROW_INDENT = '\n    ';
 

@@ -1,14 +1,17 @@
 /** The agent processes being followed. Discovery alone makes sessions: everything else only asks it to look. */
 import { newSession, type Session } from '../core/session.ts';
-import type { Agent, AgentAdapter, Hook } from '../seams/agents/agent.ts';
+import type { ObserverHealth } from '../protocol/diagnosis.ts';
+import type { Agent, AgentAdapter, Flags, Hook } from '../seams/agents/agent.ts';
+import { countFault } from '../seams/agents/diagnostics.ts';
 import { birthOf, type ProcessImage, readImage, readStat } from '../seams/process/proc.ts';
 import type { ProcessStat } from '../seams/process/stat.ts';
 import { FollowedProcess } from './followed-process.ts';
-import { identify, type Match, matchAgent } from './identify.ts';
+import { identify, type Match, matchAgent, type Outsider } from './identify.ts';
 import type { Store } from './store.ts';
 
 export interface RosterOptions {
   readonly agents: readonly Agent[];
+  readonly flags: Flags;
   readonly scope: string;
   readonly store: Store;
   /** Gives a newly found session whatever an earlier daemon knew of it. */
@@ -16,22 +19,28 @@ export interface RosterOptions {
   adopted(process: FollowedProcess): void;
 }
 
-/** `foreign` is an agent's process that is not ours to follow; nothing is any other process. */
-type Finding = FollowedProcess | 'foreign' | undefined;
+/** Nothing for a process that is no agent's. */
+type Finding = FollowedProcess | Outsider | undefined;
 
 const MAX_ANCESTORS = 64;
 /** Most walks start at the relay, which is no agent. */
 const RELAY_COMM = 'switchboard-ctl';
 
 export class Roster {
-  readonly adapters: ReadonlyMap<Agent, AgentAdapter>;
+  readonly adapters: ReadonlyMap<Agent, AgentAdapter | undefined>;
   readonly #options: RosterOptions;
   /** In the order they are next rechecked. */
   readonly #followed = new Map<number, FollowedProcess>();
 
   constructor(options: RosterOptions) {
     this.#options = options;
-    this.adapters = new Map(options.agents.map((agent) => [agent, agent.createAdapter()]));
+    this.adapters = new Map(options.agents.map((agent) => [agent, agent.createAdapter?.(options.flags)]));
+  }
+
+  health(): Record<string, ObserverHealth> {
+    return Object.fromEntries(
+      [...this.adapters].flatMap(([{ name }, adapter]) => (adapter?.health ? [[name, adapter.health()]] : [])),
+    );
   }
 
   isFollowed(pid: number): boolean {
@@ -75,8 +84,10 @@ export class Roster {
     const [agent, adapter] = [...this.adapters].find(([{ name }]) => name === agentName) ?? [];
     if (!adapter) throw new Error(`unknown agent: ${agentName.slice(0, 200)}`);
     const finding = this.#nearestAgent(sender);
-    const target = finding === 'untraceable' ? this.#holderOf(adapter.conversationOf(hook.payload)) : finding;
-    if (target instanceof FollowedProcess && target.agent === agent) target.hook(hook);
+    const target = finding === 'untraceable' ? this.#holderOf(adapter.conversationOf?.(hook.payload)) : finding;
+    if (!target || target.agent !== agent) countFault(agentName, 'hook_without_session');
+    else if (target instanceof FollowedProcess) target.hook(hook);
+    else if (target.helper) adapter.helperHook?.(hook, target.helper);
   }
 
   /** The walk stops at any agent process, so a nested agent's hooks never reach the session above it. */
@@ -103,8 +114,7 @@ export class Roster {
     const { agent } = match;
     const adapter = this.adapters.get(agent);
     const candidate = identify(stat, match, scope);
-    if (candidate === 'foreign') return candidate;
-    if (candidate === 'unreadable' || !adapter) return undefined;
+    if (!candidate || !('process' in candidate)) return candidate;
 
     const { process, tty, headless, certainty } = candidate;
     const { pid, startedAt, cwd } = process;

@@ -2,12 +2,15 @@
 import { runQuickly } from '../ctl/quick.ts';
 import { messageOf } from '../protocol/errors.ts';
 import { type Ask, parseRequest, type Question, type Reply } from '../protocol/requests.ts';
-import type { Publisher, View } from './publisher.ts';
+import { faultCounts } from '../seams/agents/diagnostics.ts';
+import type { Diagnosis } from './diagnosis.ts';
+import { HOSTNAME, type Publisher, type View } from './publisher.ts';
 import type { Roster } from './roster.ts';
 
 export interface Service {
   readonly publisher: Publisher;
   readonly roster: Roster;
+  readonly diagnosis: Diagnosis;
 }
 
 export type Response = { readonly reply: string | Buffer } | { readonly stream: View };
@@ -20,7 +23,7 @@ function viewOf({ cmd }: { cmd: string }): View {
   return cmd.endsWith('-all') ? 'aggregate' : 'local';
 }
 
-async function answer(question: Question, { publisher, roster }: Service, caller: number): Promise<Reply> {
+async function answer(question: Question, { publisher, roster, diagnosis }: Service, caller: number): Promise<Reply> {
   switch (question.cmd) {
     case 'list':
     case 'list-all':
@@ -28,6 +31,16 @@ async function answer(question: Question, { publisher, roster }: Service, caller
     case 'agent-hook':
       roster.deliver(question.agent, caller, { event: question.event, payload: question.payload, at: Date.now() });
       return { ok: true };
+    case 'explain':
+      if (question.hostname && question.hostname.toLowerCase() !== HOSTNAME)
+        throw new Error('explain answers only for this host');
+      return { ok: true, explanation: diagnosis.explain(question.pid) };
+    case 'decisions':
+      return { ok: true, decisions: diagnosis.decisions };
+    case 'agent-diagnostics': {
+      const diagnostics = faultCounts();
+      return { ok: true, diagnostics: diagnostics.length > 0 ? diagnostics : undefined, observers: roster.health() };
+    }
   }
 }
 

@@ -10,10 +10,15 @@ function rowOf(session: Session | undefined): Session | undefined {
   return session?.listed ? session : undefined;
 }
 
+/** Timers stand still while a laptop sleeps and deadlines do not, so none is trusted for longer. */
+const MAX_REVIEW_DELAY_MS = 30_000;
+
 /** The state. Sessions are immutable, so an unchanged one keeps its identity. */
 export class Store {
   readonly #sessions = new Map<number, Session>();
   readonly #listeners: Listener[] = [];
+  #reviewTimer: NodeJS.Timeout | undefined;
+  #reviewAt = Number.POSITIVE_INFINITY;
 
   onChange(listener: Listener): void {
     this.#listeners.push(listener);
@@ -45,6 +50,21 @@ export class Store {
     const after = rowOf(session);
     if (session) this.#sessions.set(pid, session);
     else this.#sessions.delete(pid);
+    this.#scheduleReview(session?.decision.reviewAt);
     if (before !== after) for (const listener of this.#listeners) listener(before, after);
+  }
+
+  #scheduleReview(at: number | undefined): void {
+    if (at === undefined || at >= this.#reviewAt) return;
+    const delay = Math.min(at - Date.now(), MAX_REVIEW_DELAY_MS);
+    this.#reviewAt = Date.now() + delay;
+    clearTimeout(this.#reviewTimer);
+    this.#reviewTimer = setTimeout(() => this.#review(), Math.max(1, delay));
+  }
+
+  /** An empty batch decides again where a deadline has passed. */
+  #review(): void {
+    this.#reviewAt = Number.POSITIVE_INFINITY;
+    for (const pid of this.#sessions.keys()) this.apply(pid, []);
   }
 }

@@ -1,5 +1,6 @@
 /** What can be asked on the socket: one JSON object per line, each way. */
 import * as v from 'valibot';
+import type { AgentDiagnostic, DecisionEntry, Explanation, ObserverHealth } from './diagnosis.ts';
 import type { Snapshot } from './snapshot.ts';
 
 /** Well above a hook payload that carries a whole edited file or an image. native/relay.c has the same limit. */
@@ -14,6 +15,9 @@ const REQUESTS = {
   'subscribe-all': noFields,
   /** The sender must be the agent or descend from it. */
   'agent-hook': v.object({ agent: v.string(), event: v.string(), payload: v.optional(v.unknown()) }),
+  explain: v.object({ pid: v.number(), hostname: v.optional(v.string()) }),
+  decisions: noFields,
+  'agent-diagnostics': noFields,
   /** The relay's: a whole switchboard-ctl command line. */
   run: v.object({ args: v.array(v.string()), stdin: v.string() }),
 };
@@ -25,6 +29,9 @@ interface Replies {
   list: { snapshot: Snapshot };
   'list-all': { snapshot: Snapshot };
   'agent-hook': { ok: true };
+  explain: { ok: true; explanation: Explanation };
+  decisions: { ok: true; decisions: readonly DecisionEntry[] };
+  'agent-diagnostics': { ok: true; diagnostics?: AgentDiagnostic[]; observers: Record<string, ObserverHealth> };
 }
 
 /** A request that gets exactly one JSON reply. */

@@ -13,7 +13,15 @@ export interface Viewport {
 
 type Status = WireSession['status'];
 
-const STYLES: Record<Status, Style> = { working: 'green', idle: 'amber', permission: 'alarm', unknown: 'dim' };
+const STYLES: Record<Status, Style> = {
+  working: 'green',
+  idle: 'amber',
+  delegating: 'green',
+  permission: 'alarm',
+  error: 'alarm',
+  limited: 'dim',
+  unknown: 'dim',
+};
 const GAP = '  ';
 const MAX_NAME_WIDTH = 40;
 const MIN_FOLDER_WIDTH = 12;

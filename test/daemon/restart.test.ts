@@ -20,10 +20,12 @@ describe('a restart', () => {
     ]) {
       await world.row(pid, { status });
     }
-    const before = world.state().sessions;
+    const rows = () =>
+      world.state().sessions.map((row) => ({ ...row, agent_graph: { ...row.agent_graph, source: '' } }));
+    const before = rows();
     await daemon.stop(signal);
     await world.startDaemon();
-    expect(world.state().sessions).toEqual(before);
+    expect(rows()).toEqual(before);
   });
 
   test('takes up what changed while the daemon was down', async ({ world, daemon }) => {

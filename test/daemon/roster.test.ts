@@ -33,6 +33,7 @@ async function follow(world) {
   });
   const roster = new Roster({
     agents: AGENTS,
+    flags: {},
     scope: world.env.SWITCHBOARD_SCOPE,
     store,
     restore: (found) => found,

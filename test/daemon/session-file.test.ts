@@ -71,6 +71,7 @@ live('/clear changes the conversation and nothing else', async ({ world }) => {
   expect(await statuses()).toEqual(['idle']);
   expect(world.rowOf(claude.pid)).toEqual({
     ...before,
+    agent_graph: expect.objectContaining({ root_id: 'after-clear' }),
     claude: { ...before.claude, session_id: 'after-clear', transcript: claude.transcript },
   });
 });

@@ -8,7 +8,7 @@ fi
 shift
 PATH=$PATH:/usr/sbin:/sbin ip link set lo up
 # The agents put their background sockets here whatever TMPDIR says.
-for folder in /tmp/cc-daemon-0; do
+for folder in /tmp/cc-daemon-0 /tmp/codex-daemon-0; do
   mkdir -p "$folder"
   mount -t tmpfs -o mode=700 none "$folder"
 done

@@ -1,6 +1,8 @@
 /** What an agent's module provides, and what the daemon gives it. */
 import type { Evidence } from '../../core/evidence.ts';
 import type { Session } from '../../core/session.ts';
+import type { Options } from '../../protocol/command-line.ts';
+import type { ObserverHealth } from '../../protocol/diagnosis.ts';
 import type { Environment } from '../process/proc.ts';
 import type { ProcessStat } from '../process/stat.ts';
 import type { ProgramSignature } from './program-match.ts';
@@ -54,13 +56,57 @@ export interface AgentAdapter {
   /** Called once the processes that were already running have been found. */
   watchForSessions?(discovery: Discovery): void;
   /** The conversation that a hook names, for when its sender can no longer be traced. */
-  conversationOf(payload: unknown): string | undefined;
+  conversationOf?(payload: unknown): string | undefined;
+  /** A hook that came from one of the agent's helpers, such as a server that many sessions share. */
+  helperHook?(hook: Hook, helper: Helper): void;
+  /** For `diagnose --observer` and `doctor`. */
+  health?(): ObserverHealth;
 }
+
+export type Helper = Pick<AgentProcess, 'pid' | 'args' | 'environment'>;
+
+/** The values of the daemon's flags. */
+export type Flags = Readonly<Record<string, string | undefined>>;
+
+/** Entries in a JSON settings file, shaped `hooks.EVENT[].hooks[]`. */
+export interface HookIntegration {
+  readonly kind: 'hooks';
+  /** The `switchboard-ctl` command that forwards them. */
+  readonly command: string;
+  readonly events: readonly string[];
+  readonly matchers?: Readonly<Record<string, string>>;
+  /** In the agent's own unit. */
+  readonly timeout: number;
+}
+
+/** One file, copied from the package. */
+export interface PluginIntegration {
+  readonly kind: 'plugin';
+  /** Under `integrations/`. */
+  readonly source: string;
+}
+
+/** What `switchboard-ctl setup` installs. */
+export type Integration = (HookIntegration | PluginIntegration) & {
+  /** The file to edit or create, for a user with this environment. */
+  path(environment: Environment): string;
+  /** What it gives, as in "… adds status". */
+  readonly adds: string;
+  /** The agent has no status without it. */
+  readonly isRequired: boolean;
+  /** What the user must still do in the agent. */
+  readonly nextStep?: string;
+};
 
 export interface Agent extends ProgramSignature {
   readonly name: string;
+  readonly title: string;
   /** Executables, or folders of them, where its installers put it. Relative to the home folder. */
-  readonly installPaths: readonly string[];
+  readonly installPaths?: readonly string[];
   roleOf(args: readonly string[], environment: Environment): Role;
-  createAdapter(): AgentAdapter;
+  /** Flags that it adds to the daemon. */
+  readonly options?: Options;
+  readonly integration?: Integration;
+  /** Without one, its sessions are listed with no status. */
+  createAdapter?(flags: Flags): AgentAdapter;
 }

@@ -1,4 +1,11 @@
 import type { Agent } from './agent.ts';
 import { claude } from './claude/index.ts';
+import { codex } from './codex/index.ts';
 
-export const AGENTS: readonly Agent[] = [claude];
+/** The agents that have a module of their own. */
+export const AGENTS: readonly Agent[] = [claude, codex];
+
+/** Every agent to look for. */
+export async function loadAgents(): Promise<readonly Agent[]> {
+  return AGENTS;
+}

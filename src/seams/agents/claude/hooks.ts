@@ -46,7 +46,12 @@ export function evidenceFromHook(event: string, payload: HookPayload, at: number
     case 'UserPromptSubmit':
       return [{ type: 'writer_stopped', writer, at }, ...turn(true)];
     case 'PreToolUse':
-      return [...turn(true), ALWAYS_ASKING.has(tool ?? '') ? prompt() : { type: 'call_started', call: call() }];
+      return [
+        ...turn(true),
+        ALWAYS_ASKING.has(tool ?? '')
+          ? prompt()
+          : { type: 'call_started', call: { ...call(), at, mayAsk: 'approval' } },
+      ];
     case 'PermissionRequest':
       return [...turn(true), prompt()];
     case 'PostToolUse':

@@ -4,6 +4,7 @@ import { roleOf } from './command-line.ts';
 
 export const claude: Agent = {
   name: 'claude',
+  title: 'Claude Code',
   commands: ['claude'],
   paths: /\/claude\/versions\/[^/]+$|\/@anthropic-ai\/claude-code\/cli(-wrapper)?\.c?js$/,
   installPaths: ['.local/share/claude/versions', '.claude/local/node_modules/.bin/claude'],

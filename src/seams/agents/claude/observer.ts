@@ -160,7 +160,7 @@ export class ClaudeObserver implements SessionObserver {
     const at = Math.min(record?.statusUpdatedAt ?? Number.POSITIVE_INFINITY, Date.now());
     const batch: Evidence[] = [
       activity
-        ? { type: 'reported', report: { activity, source: 'claude_session_file', at } }
+        ? { type: 'reported', report: { activity, source: 'claude_session_file', at, coversChildren: true } }
         : { type: 'report_withdrawn' },
     ];
     const own = this.#record;

@@ -58,7 +58,7 @@ export function evidenceFromLine(line: string, writer: string): Evidence[] {
       return [
         {
           type: 'call_started',
-          call: { writer, callId: block.id, tool: block.name, inputHash: inputHash(block.input) },
+          call: { writer, callId: block.id, tool: block.name, inputHash: inputHash(block.input), at },
         },
       ];
     }
