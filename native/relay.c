@@ -59,7 +59,11 @@ static void append_input(void) {
 }
 
 static int build_request(int argc, char **argv) {
-  append("{\"cmd\":\"run\",\"args\":[");
+  // A hook may wait in the socket's backlog, and must then still be dated from now.
+  struct timeval now;
+  gettimeofday(&now, NULL);
+  long long now_ms = now.tv_sec * 1000LL + now.tv_usec / 1000;
+  request_length = sprintf(request, "{\"cmd\":\"run\",\"at\":%lld,\"args\":[", now_ms);
   for (int i = 1; i < argc; i++) {
     append(i > 1 ? ",\"" : "\"");
     if (!append_escaped(argv[i], strlen(argv[i])) || request_length > MAX_REQUEST / 2) return 0;

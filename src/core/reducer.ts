@@ -10,6 +10,7 @@ import {
   type Conversation,
   HOOK,
   MAIN,
+  type Prompt,
   RESTORED,
   type Report,
   type Session,
@@ -76,6 +77,11 @@ function changeTurn(session: Session, news: Turn): Session {
     : { ...session, turn, ...stopWriter(session, MAIN, turn.at) };
 }
 
+/** Its hook was held up, and the turn that it belongs to has ended since. */
+function isOutdated({ writer, since, sticky }: Prompt, turn: Turn | undefined): boolean {
+  return writer === MAIN && !sticky && turn?.running === false && since < turn.at;
+}
+
 function takeChild(session: Session, identity: ChildIdentity, state: ChildState | undefined): Session {
   const children = seeChild(session.children, identity, state);
   return { ...session, children, ...(state && isFinished(state) ? stopWriter(session, identity.id, state.at) : {}) };
@@ -114,6 +120,7 @@ function fold(session: Session, evidence: Evidence): Session {
     case 'call_permitted':
       return { ...session, ...permitCall(session, evidence.call, evidence.at) };
     case 'prompt_opened':
+      if (isOutdated(evidence.prompt, session.turn)) return session;
       return { ...activeAt(session, evidence.prompt.since), ...openPrompt(session, evidence.prompt) };
     case 'call_finished':
       return { ...session, ...finishCall(session, evidence.call, evidence.at) };

@@ -3,6 +3,7 @@ import { currentUid } from '../protocol/paths.ts';
 import type { Agent, AgentProcess, Helper } from '../seams/agents/agent.ts';
 import { type Certainty, matchProgram } from '../seams/agents/program-match.ts';
 import {
+  isOffLimits,
   type ProcessImage,
   readCredentials,
   readCwd,
@@ -40,18 +41,26 @@ export interface Outsider {
 }
 
 /** Nothing if the process cannot be read. */
-export function identify(stat: ProcessStat, match: Match, scope: string): Candidate | Outsider | undefined {
+export function identify(
+  stat: ProcessStat,
+  match: Match,
+  scope: string,
+  isClaimed: boolean,
+): Candidate | Outsider | undefined {
   const { pid } = stat;
   const { agent, args } = match;
   const credentials = readCredentials(pid);
   if (credentials && credentials.uid !== currentUid()) return { agent };
-  const environment = readEnvironment(pid);
+  const own = readEnvironment(pid);
+  // Its scope cannot be read, so a scoped daemon takes it only on the word of files in its own home.
+  const isAssumed = !own && (scope === '' || isClaimed) && isOffLimits(pid);
+  const environment = isAssumed ? process.env : own;
   if (!credentials || !environment) return undefined;
   if ((environment.SWITCHBOARD_SCOPE ?? '') !== scope) return { agent };
   const role = agent.roleOf(args, environment);
   if (role === 'helper') return { agent, helper: { pid, args, environment } };
 
-  const output = terminalAt(pid, 1);
+  const output = isAssumed ? stat.tty : terminalAt(pid, 1);
   // A sandbox may take away the controlling terminal and leave the descriptors.
   const tty = stat.tty || output;
   // Without a terminal or a headless flag, a matching name could be a desktop app or an overwritten command line.

@@ -1,5 +1,6 @@
 #!/usr/bin/env node
 import { resolve } from 'node:path';
+import { isatty } from 'node:tty';
 import { setFlagsFromString } from 'node:v8';
 import { durationOf, type Program, SOCKET_OPTION, socketPathOf } from '../protocol/command-line.ts';
 import { log } from '../protocol/log.ts';
@@ -47,12 +48,14 @@ await runProgram(PROGRAM, async (invocation) => {
     reconcileMs: durationOf(invocation, 'reconcile-interval'),
   };
   const close = await startDaemon(options);
-  for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) {
-    process.on(signal, () => {
-      close();
-      process.exit(0);
-    });
-  }
+  const stop = () => {
+    close();
+    process.exit(0);
+  };
+  // `disconnect` is the end of a claude-tui that started this daemon.
+  for (const event of ['SIGINT', 'SIGTERM', 'disconnect']) process.on(event, stop);
+  // Node undoes what nohup sets up, and would open a debugger port on SIGUSR1.
+  process.on('SIGHUP', isatty(2) ? stop : () => {}).on('SIGUSR1', () => {});
   // One session's fault must not take the others' statuses down with it.
   process.on('uncaughtException', (error) => log(`internal error: ${error.stack}`));
   log(`switchboard ${VERSION} started: socket=${options.socketPath} state=${options.statePath}`);

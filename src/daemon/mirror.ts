@@ -1,8 +1,8 @@
-import { existsSync, mkdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { messageOf } from '../protocol/errors.ts';
 import { clearFault, logFault } from '../protocol/log.ts';
-import { attempt, replaceFile } from '../seams/process/files.ts';
+import { attempt, makeFolder, replaceFile } from '../seams/process/files.ts';
 import { VANISHED, watchFile } from '../seams/process/folder-watch.ts';
 import type { Lock } from '../seams/process/lock.ts';
 import type { Publisher } from './publisher.ts';
@@ -33,7 +33,7 @@ export function startMirror(path: string, publisher: Publisher, lock: Lock): voi
 
   function writeFromScratch(): void {
     repair = undefined;
-    attempt(() => mkdirSync(dirname(path), { recursive: true, mode: 0o700 }));
+    attempt(() => makeFolder(dirname(path)));
     attempt(() => lock.hold());
     attempt(() => rmSync(temporary, { force: true }));
     write();

@@ -54,7 +54,8 @@ export class Roster {
       followed.end();
       followed = undefined;
     }
-    if (followed?.comm === stat.comm) return followed;
+    // A shim can exec the real agent under the same name, and with another environment.
+    if (followed?.hasSpoken && followed.comm === stat.comm) return followed;
 
     const image = stat.isBareFork && !claimant ? undefined : readImage(stat);
     if (!image) return followed;
@@ -67,7 +68,7 @@ export class Roster {
     }
     const claimed: Match | undefined = claimant && { agent: claimant, certainty: 'unproven', args: [] };
     const chosen = match ?? claimed;
-    return chosen && this.#adopt(stat, image, chosen);
+    return chosen && this.#adopt(stat, image, chosen, claimant !== undefined);
   }
 
   /** Rechecks the processes that have gone longest without it. */
@@ -109,11 +110,11 @@ export class Roster {
     return conversationId && holders.length === 1 ? holders[0] : undefined;
   }
 
-  #adopt(stat: ProcessStat, image: ProcessImage, match: Match): Finding {
+  #adopt(stat: ProcessStat, image: ProcessImage, match: Match, isClaimed: boolean): Finding {
     const { scope, store, restore, adopted } = this.#options;
     const { agent } = match;
     const adapter = this.adapters.get(agent);
-    const candidate = identify(stat, match, scope);
+    const candidate = identify(stat, match, scope, isClaimed);
     if (!candidate || !('process' in candidate)) return candidate;
 
     const { process, tty, headless, certainty } = candidate;

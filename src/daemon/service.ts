@@ -23,13 +23,22 @@ function viewOf({ cmd }: { cmd: string }): View {
   return cmd.endsWith('-all') ? 'aggregate' : 'local';
 }
 
-async function answer(question: Question, { publisher, roster, diagnosis }: Service, caller: number): Promise<Reply> {
+async function answer(
+  question: Question,
+  { publisher, roster, diagnosis }: Service,
+  caller: number,
+  sentAt?: number,
+): Promise<Reply> {
   switch (question.cmd) {
     case 'list':
     case 'list-all':
       return { snapshot: publisher.current().snapshot(viewOf(question)) };
     case 'agent-hook':
-      roster.deliver(question.agent, caller, { event: question.event, payload: question.payload, at: Date.now() });
+      roster.deliver(question.agent, caller, {
+        event: question.event,
+        payload: question.payload,
+        at: Math.min(sentAt ?? Number.POSITIVE_INFINITY, Date.now()),
+      });
       return { ok: true };
     case 'explain':
       if (question.hostname && question.hostname.toLowerCase() !== HOSTNAME)
@@ -56,7 +65,10 @@ export async function respond(json: unknown, service: Service, caller: number): 
       case 'subscribe-all':
         return { stream: viewOf(request) };
       case 'run':
-        return { reply: await runQuickly(request, ((question: Question) => answer(question, service, caller)) as Ask) };
+        return {
+          reply: await runQuickly(request, ((question: Question) =>
+            answer(question, service, caller, request.at)) as Ask),
+        };
       default:
         return { reply: `${JSON.stringify(await answer(request, service, caller))}\n` };
     }

@@ -1,12 +1,30 @@
-import { writeSync } from 'node:fs';
+import { constants, fstatSync, openSync, writeSync } from 'node:fs';
+import { Socket } from 'node:net';
 import { printable } from '../core/text.ts';
+
+const STDERR = 2;
+let sink: number | undefined;
+
+/** A stderr that refuses a line when it is full or stopped with Ctrl-S, where the usual one would freeze the daemon. */
+function openSink(): number {
+  const stderr = fstatSync(STDERR);
+  // Wrapping a socket makes it non-blocking. A terminal or pipe is shared with others, so it is opened afresh.
+  if (stderr.isSocket()) new Socket({ fd: STDERR, readable: false }).unref();
+  if (stderr.isSocket() || stderr.isFile()) return STDERR;
+  return openSync(`/proc/self/fd/${STDERR}`, constants.O_WRONLY | constants.O_NONBLOCK | constants.O_NOCTTY);
+}
 
 /** One line on stderr. Never pass it prompts, replies or tool input. */
 export function log(message: string): void {
   try {
-    writeSync(2, `${new Date().toISOString()} ${printable(message)}\n`);
+    sink ??= openSink();
   } catch {
-    // The terminal that started the daemon may be gone.
+    sink = STDERR;
+  }
+  try {
+    writeSync(sink, `${new Date().toISOString()} ${printable(message)}\n`);
+  } catch {
+    // Nobody is reading.
   }
 }
 

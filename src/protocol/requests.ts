@@ -19,7 +19,7 @@ const REQUESTS = {
   decisions: noFields,
   'agent-diagnostics': noFields,
   /** The relay's: a whole switchboard-ctl command line. */
-  run: v.object({ args: v.array(v.string()), stdin: v.string() }),
+  run: v.object({ at: v.optional(v.number()), args: v.array(v.string()), stdin: v.string() }),
 };
 
 type Requests = typeof REQUESTS;

@@ -10,11 +10,11 @@ export function startOwnDaemon(socketPath: string, exited: (complaint: string) =
   // Detached, so that Ctrl-Z in the list does not freeze it.
   const daemon = spawn(process.execPath, [script, '--socket', socketPath], {
     detached: true,
-    stdio: ['ignore', 'ignore', 'pipe'],
+    stdio: ['ignore', 'ignore', 'pipe', 'ipc'],
   });
   const stop = () => daemon.kill();
   let output = '';
-  daemon.stderr.setEncoding('utf8').on('data', (text) => {
+  daemon.stderr?.setEncoding('utf8').on('data', (text) => {
     output = (output + text).slice(-MAX_COMPLAINT_LENGTH);
   });
   process.on('exit', stop);

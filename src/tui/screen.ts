@@ -11,8 +11,8 @@ const ERASE_TO_END = '\x1b[K';
 
 /** Takes over the terminal, and gives it back however the process exits. */
 export function openScreen(redraw: () => void): Screen {
-  // blessed cannot compile the extended entries of current terminfo files, and prints the errors.
-  const program = blessed.program({ extended: false } as blessed.Widgets.IScreenOptions);
+  // blessed misreads current terminfo files and prints the errors. Without them it sends the standard sequences.
+  const program = blessed.program({ tput: false } as unknown as blessed.Widgets.IScreenOptions);
   const colour = !process.env.NO_COLOR;
   let onScreen: string[] = [];
 

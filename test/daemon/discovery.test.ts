@@ -125,6 +125,17 @@ describe('one launch is one session', () => {
     expect(await seen()).toEqual([[], [pid]]);
   });
 
+  live('F2: through a shim of the same name that execs it with another config folder', async ({ world }) => {
+    const shim = await StandInClaude.launch(world, {
+      command: `${world.link('shims/claude', '/bin/sh')} -c 'sleep 0.1; CLAUDE_CONFIG_DIR=~/.pro exec claude'`,
+      config: '.pro',
+    });
+    await world.row(shim.pid);
+    shim.record({ status: 'waiting' });
+    await world.row(shim.pid, { status: 'permission' });
+    expect(world.pids()).toEqual([shim.pid]);
+  });
+
   live('when a sandbox takes away the controlling terminal', async ({ world }) => {
     const { pid } = await StandInClaude.launch(world, { command: 'setsid -w claude' });
     expect(readStat(pid).tty).toBe('');

@@ -107,6 +107,17 @@ describe('a hook reaches', () => {
   });
 });
 
+test('a prompt that was declined while its hook waited on a frozen daemon is not red', async ({ world, daemon }) => {
+  const claude = await StandInClaude.launch(world);
+  await claude.hook('UserPromptSubmit');
+  process.kill(daemon.pid, 'SIGSTOP');
+  await claude.hook('PermissionRequest', make);
+  claude.log(entries.interrupt());
+  process.kill(daemon.pid, 'SIGCONT');
+  await world.row(claude.pid, { status: 'idle' });
+  expect((await rowNow(world, claude.pid)).status).toBe('idle');
+});
+
 describe('a hook exits 0 in silence', () => {
   const hook = (world, input = '{}') => world.run('switchboard-ctl', ['hook', 'Stop'], { input });
 

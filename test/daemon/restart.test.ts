@@ -191,3 +191,28 @@ describe("the daemon's files", () => {
     expect([readFileSync(notes, 'utf8'), readFileSync(kept, 'utf8')]).toEqual(['keep me', 'keep me']);
   });
 });
+
+describe('the daemon carries on', () => {
+  test('when the terminal that it logs to is stopped with Ctrl-S', async ({ world }) => {
+    const terminal = world.terminal();
+    await terminal.enter('switchboard', / started: /);
+    terminal.type('\x13');
+    await sleep(50);
+    const { pid } = await StandInClaude.launch(world);
+    expect(await world.row(pid)).toMatchObject({ agent: 'claude' });
+  });
+
+  test('through a hang-up when it has no terminal, and opens no debugger on SIGUSR1', async ({ world, daemon }) => {
+    for (const signal of ['SIGHUP', 'SIGUSR1']) process.kill(daemon.pid, signal);
+    await sleep(200);
+    expect((await world.ctl('status')).code).toBe(0);
+    expect(daemon.log()).not.toMatch(/debugger|inspector/i);
+  });
+});
+
+test('a state path that cannot exist is refused by name', async ({ world }) => {
+  expect(await world.run('switchboard', ['-state', '/proc/none/state.json'])).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining('/proc/none'),
+  });
+});

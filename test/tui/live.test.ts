@@ -46,7 +46,15 @@ test('npm start shows a session appear, turn green, red and amber, and vanish, t
   terminal.type('q');
   await screen.shows(/exit 0/);
   expect(screen.isAlternate).toBe(false);
+  expect(terminal.output).not.toContain('Error');
   await until(() => !existsSync(world.socketPath));
+});
+
+test('its own daemon ends even when the list is killed', async ({ world }) => {
+  const { screen } = open(world, 'claude-tui -start-daemon');
+  await screen.shows(/0 sessions/);
+  process.kill(running(world, 'claude-tui')[0], 'SIGKILL');
+  await expect.poll(() => existsSync(world.socketPath), { timeout: 5000 }).toBe(false);
 });
 
 test('it uses a running daemon, waits through its restart, and leaves it running', async ({ world, daemon }) => {

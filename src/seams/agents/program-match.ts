@@ -30,7 +30,7 @@ const INTERPRETER_VALUE_FLAGS = new Set([
   '--preload',
   '--argv0',
 ]);
-const INLINE_CODE_FLAGS = new Set(['-e', '--eval', '-p', '--print', '-c']);
+const INLINE_CODE_FLAGS = new Set(['-e', '--eval', '-p', '--print', '-c', '-m']);
 const MAX_COMM_LENGTH = 15;
 
 function fileName(path: string): string {
@@ -70,7 +70,8 @@ export function matchProgram({ comm, exe, argv }: ProcessImage, signature: Progr
   }
   if (isProgram(title)) return { certainty: 'likely', args };
   const script = isInterpreter(exe) ? scriptIndex(args) : -1;
-  return script >= 0 && isProgram(args[script] ?? '')
+  // The kernel and launchers give a script's path. A bare word is more likely some flag's value.
+  return args[script]?.includes('/') && isProgram(args[script])
     ? { certainty: 'likely', args: args.slice(script + 1) }
     : undefined;
 }

@@ -1,5 +1,17 @@
 /** Files that other programs may read, remove or replace at any moment. */
-import { closeSync, constants, openSync, readdirSync, readSync, renameSync, statSync, unlinkSync } from 'node:fs';
+import {
+  closeSync,
+  constants,
+  existsSync,
+  mkdirSync,
+  openSync,
+  readdirSync,
+  readSync,
+  renameSync,
+  statSync,
+  unlinkSync,
+} from 'node:fs';
+import { dirname } from 'node:path';
 import { addon } from './native.ts';
 
 export function attempt<Result>(read: () => Result): Result | undefined {
@@ -44,4 +56,15 @@ export function isSameFile(path: string, otherPath: string): boolean {
 export function replaceFile(path: string, replacement: string): void {
   if (addon.exchange(replacement, path) === 0) unlinkSync(replacement);
   else renameSync(replacement, path);
+}
+
+/** Makes a private folder and its parents. Node's recursive mkdir never returns for a path under /proc. */
+export function makeFolder(path: string): void {
+  if (existsSync(path)) return;
+  makeFolder(dirname(path));
+  try {
+    mkdirSync(path, 0o700);
+  } catch (error) {
+    if (!existsSync(path)) throw error;
+  }
 }

@@ -1,8 +1,8 @@
-import { closeSync, constants, fstatSync, ftruncateSync, mkdirSync, openSync, writeSync } from 'node:fs';
+import { closeSync, constants, fstatSync, ftruncateSync, openSync, writeSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { codeOf } from '../../protocol/errors.ts';
 import { currentUid } from '../../protocol/paths.ts';
-import { isSameFile, readSmallFile } from './files.ts';
+import { isSameFile, makeFolder, readSmallFile } from './files.ts';
 import { addon, checked } from './native.ts';
 
 export class LockHeldError extends Error {}
@@ -19,7 +19,7 @@ export class Lock {
   /** Takes the lock, again if its file was deleted. Throws LockHeldError, naming the holder's pid. */
   hold(): void {
     if (this.#fd !== undefined && isSameFile(this.#path, `/proc/self/fd/${this.#fd}`)) return;
-    mkdirSync(dirname(this.#path), { recursive: true, mode: 0o700 });
+    makeFolder(dirname(this.#path));
     const fd = openSync(this.#path, constants.O_RDWR | constants.O_CREAT | constants.O_NOFOLLOW, 0o600);
     try {
       if (fstatSync(fd).uid !== currentUid()) throw new Error(`${this.#path} belongs to another user`);

@@ -8,6 +8,7 @@ import { type ProcessStat, parseStat } from './stat.ts';
 /** What a process is running. */
 export interface ProcessImage {
   readonly comm: string;
+  /** Empty if the process is off limits. */
   readonly exe: string;
   readonly argv: readonly string[];
 }
@@ -53,8 +54,17 @@ export function readStat(pid: number): ProcessStat | undefined {
 /** Nothing in the middle of an exec, when the command line is still empty. */
 export function readImage({ pid, comm }: ProcessStat): ProcessImage | undefined {
   const commandLine = read(pid, 'cmdline');
-  const exe = commandLine && link(pid, 'exe');
-  return exe ? { comm, exe, argv: commandLine.replace(/\0+$/, '').split('\0') } : undefined;
+  if (!commandLine) return undefined;
+  return { comm, exe: link(pid, 'exe') ?? '', argv: commandLine.replace(/\0+$/, '').split('\0') };
+}
+
+/** The kernel hides the environment, folder and files of even the user's own process if its group differs (newgrp). */
+export function isOffLimits(pid: number): boolean {
+  try {
+    return !readlinkSync(`/proc/${pid}/exe`);
+  } catch (error) {
+    return codeOf(error) === 'EACCES';
+  }
 }
 
 export function readEnvironment(pid: number): Environment | undefined {
@@ -85,7 +95,8 @@ export function readCredentials(pid: number): { uid: number; innerPid: number } 
 /** The prefix that turns the process's paths near `folder` into ours: "" unless a sandbox has mounted its own. */
 export function rootFor(pid: number, folder: string): string {
   const root = `/proc/${pid}/root`;
-  return link(pid, 'ns/mnt') === link('self', 'ns/mnt') || isSameFile(root + folder, folder) ? '' : root;
+  const mounts = link(pid, 'ns/mnt');
+  return !mounts || mounts === link('self', 'ns/mnt') || isSameFile(root + folder, folder) ? '' : root;
 }
 
 let bootId: string | undefined;

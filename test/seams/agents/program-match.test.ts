@@ -22,6 +22,8 @@ test.for([
   ['/usr/bin/node', ['node', 'server.js', 'claude'], undefined],
   ['/usr/bin/node', ['node', '-e', 'claude'], undefined],
   ['/usr/bin/node', ['node', '/usr/bin/claude-tui'], undefined],
+  ['/usr/bin/python3.11', ['python3', '-m', 'claude'], undefined],
+  ['/usr/bin/node', ['node', '--watch-path', 'claude', 's.js'], undefined],
   ['/usr/bin/node', ['npm exec claude'], undefined],
   ['/home/user/claude/build/server', ['server'], undefined],
 ])('%s run as %j is %s', ([exe, argv, certainty]) => {
@@ -44,6 +46,7 @@ test.for([
   [['--output-format=stream-json'], 'headless'],
   [['--model', 'opus', 'mcp', 'serve'], 'helper'],
   [['--bg', 'task'], 'helper'],
+  [['-w', 'topic', '--tmux'], 'standby'],
   [['bg-spare', '--bg-spare', 'x.sock'], 'standby'],
 ])('claude %j is %s', ([args, role]) => {
   expect(roleOf(args, {})).toBe(role);

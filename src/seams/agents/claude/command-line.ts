@@ -30,6 +30,8 @@ export function roleOf(args: readonly string[], environment: Environment): Role 
   const [command = ''] = operands;
   if (HELPER_COMMANDS.has(command) || flags.some((flag) => HELPER_FLAGS.has(flag))) return 'helper';
   if (flags.some((flag) => HEADLESS_FLAGS.has(flag))) return 'headless';
+  // It starts the real session inside tmux, unless it is there already.
+  if (flags.includes('--tmux')) return 'standby';
   // A background process has a pty of its own, and may be an unused spare.
   return command === 'bg-spare' || environment.CLAUDE_CODE_SESSION_KIND === 'bg' ? 'standby' : 'interactive';
 }
