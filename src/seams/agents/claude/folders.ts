@@ -1,19 +1,21 @@
+import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
+import { listFolder } from '../../process/files.ts';
 import type { Environment } from '../../process/proc.ts';
 
 export function configFolder(environment: Environment, cwd: string): string {
   return resolve(cwd, environment.CLAUDE_CONFIG_DIR || join(environment.HOME || homedir(), '.claude'));
 }
 
-/** Claude Code shortens a longer name with a hash of its own, so the path cannot be derived. */
-const MAX_PROJECT_NAME = 200;
-
-export function transcriptPath(config: string, cwd: string, conversationId: string): string | undefined {
-  const project = cwd.replace(/[^a-zA-Z0-9]/g, '-');
-  return project.length > MAX_PROJECT_NAME ? undefined : join(config, 'projects', project, `${conversationId}.jsonl`);
+export function usualTranscriptPath(config: string, cwd: string, conversationId: string): string {
+  return join(config, 'projects', cwd.replace(/[^a-zA-Z0-9]/g, '-'), `${conversationId}.jsonl`);
 }
 
-export function childTranscriptPath(transcript: string, childId: string): string {
-  return join(transcript.replace(/\.jsonl$/, ''), 'subagents', `agent-${childId}.jsonl`);
+/** It is elsewhere if the folder's name was long enough to be shortened, or the conversation began in another. */
+export function searchTranscript(config: string, conversationId: string): string | undefined {
+  const projects = join(config, 'projects');
+  return listFolder(projects)
+    .map((project) => join(projects, project, `${conversationId}.jsonl`))
+    .find((path) => existsSync(path));
 }

@@ -1,6 +1,9 @@
+import { join } from 'node:path';
 import type { Agent } from '../agent.ts';
 import { ClaudeAdapter } from './adapter.ts';
 import { roleOf } from './command-line.ts';
+import { configFolder } from './folders.ts';
+import { ALWAYS_ASKING } from './tools.ts';
 
 export const claude: Agent = {
   name: 'claude',
@@ -9,5 +12,25 @@ export const claude: Agent = {
   paths: /\/claude\/versions\/[^/]+$|\/@anthropic-ai\/claude-code\/cli(-wrapper)?\.c?js$/,
   installPaths: ['.local/share/claude/versions', '.claude/local/node_modules/.bin/claude'],
   roleOf,
+  integration: {
+    kind: 'hooks',
+    command: 'hook',
+    events: [
+      'SessionStart',
+      'UserPromptSubmit',
+      'PreToolUse',
+      'PermissionRequest',
+      'PostToolUse',
+      'Stop',
+      'StopFailure',
+      'SubagentStart',
+      'SubagentStop',
+    ],
+    matchers: { PreToolUse: [...ALWAYS_ASKING].join('|') },
+    timeout: 2,
+    path: (environment) => join(configFolder(environment, process.cwd()), 'settings.json'),
+    adds: 'exactly which subagent asks, and the size of the context window',
+    isRequired: false,
+  },
   createAdapter: () => new ClaudeAdapter(),
 };

@@ -1,33 +1,32 @@
-import { join } from 'node:path';
+import { existsSync } from 'node:fs';
 import type { Evidence } from '../../../core/evidence.ts';
-import { codeOf } from '../../../protocol/errors.ts';
-import { isSameFile, readSmallFile } from '../../process/files.ts';
-import { ANY_CHANGE, watchFile } from '../../process/folder-watch.ts';
-import type { Stop } from '../../process/native.ts';
+import { MAIN, RESTORED } from '../../../core/session.ts';
 import { rootFor } from '../../process/proc.ts';
 import type { AgentProcess, Hook, SessionHandle, SessionObserver } from '../agent.ts';
 import { attachedJob } from './command-line.ts';
-import { holdFor } from './flicker.ts';
-import { configFolder, transcriptPath } from './folders.ts';
-import { evidenceFromHook, parsePayload } from './hooks.ts';
-import { activityOf, isHeadless, isWrittenBy, parseRecord, type SessionRecord } from './session-record.ts';
-import { TranscriptFollower } from './transcript-follower.ts';
+import { ConversationFiles } from './conversation-files.ts';
+import { holdFor, SILENCE_HOLD_MS } from './flicker.ts';
+import { configFolder, searchTranscript, usualTranscriptPath } from './folders.ts';
+import { evidenceFromHook, type HookPayload, parsePayload, writerOf } from './hooks.ts';
+import { jobShownBy, type Party } from './jobs.ts';
+import { RecordFile } from './record-file.ts';
+import { activityOf, isHeadless, type SessionRecord } from './session-record.ts';
 
-/**
- * Follows one Claude Code process. A terminal can show a conversation that runs in a background process (a job),
- * so observers consult their peers: the terminal's row speaks for the job, and the job has no row meanwhile.
- */
-export class ClaudeObserver implements SessionObserver {
+const SOURCE = 'claude_session_file';
+
+/** Follows one Claude Code process. A terminal that shows a job speaks for it, and the job has no row meanwhile. */
+export class ClaudeObserver implements SessionObserver, Party {
+  readonly config: string;
+  readonly startTicks: string;
   readonly #process: AgentProcess;
   readonly #session: SessionHandle;
   readonly #peers: Set<ClaudeObserver>;
   readonly #root: string;
-  readonly #config: string;
-  readonly #recordPath: string;
+  readonly #file: RecordFile;
   readonly #attachedJob: string | undefined;
-  readonly #transcripts: TranscriptFollower;
-  readonly #stopWatching: Stop;
-  #record: SessionRecord | undefined;
+  #files: ConversationFiles | undefined;
+  #hasHooks: boolean;
+  #promptIds: [previous?: string, current?: string] = [];
   #conversationInRecord: string | undefined;
   #held: { activity: string | undefined; timer: NodeJS.Timeout } | undefined;
 
@@ -37,102 +36,89 @@ export class ClaudeObserver implements SessionObserver {
     this.#session = session;
     this.#peers = peers.add(this);
     this.#root = rootFor(process.pid, config);
-    this.#config = this.#root + config;
-    this.#recordPath = join(this.#config, 'sessions', `${process.innerPid}.json`);
+    this.config = this.#root + config;
+    this.startTicks = process.startTicks;
     this.#attachedJob = attachedJob(process.args);
-    this.#transcripts = new TranscriptFollower(session);
-    this.#stopWatching = watchFile(this.#recordPath, ANY_CHANGE, () => this.#readRecord());
+    this.#hasHooks = session.current().turn?.source === RESTORED;
+    this.#file = new RecordFile(this.config, process, () => this.#readRecord());
     this.#readRecord();
   }
 
-  hook({ event, payload, at }: Hook): void {
-    const fields = parsePayload(payload);
-    const batch = evidenceFromHook(event, fields, at);
-    // SessionEnd names the conversation that /clear has just left.
-    if (fields.session_id && event !== 'SessionEnd') {
-      const isChilds = fields.transcript_path?.includes('/subagents/');
-      const transcript = fields.transcript_path && !isChilds ? this.#root + fields.transcript_path : undefined;
-      batch.unshift({ type: 'conversation_seen', conversation: { id: fields.session_id, transcript } });
+  get record(): SessionRecord | undefined {
+    return this.#file.record;
+  }
+
+  get wantedJob(): string | undefined {
+    return this.record?.parkedJobId ?? this.#attachedJob;
+  }
+
+  hook(hook: Hook): void {
+    const payload = parsePayload(hook.payload);
+    const isBackground = this.#process.environment.CLAUDE_CODE_SESSION_KIND === 'bg';
+    if (!this.record && !isBackground && !this.#session.current().listed) {
+      this.#session.tell({ type: 'process_changed', facts: { listed: true } });
     }
-    if (!this.#record && !this.#isBackground && !this.#session.current().listed) {
-      batch.push({ type: 'process_changed', facts: { listed: true } });
-    }
-    for (const observer of [this, ...this.#terminals()]) observer.#tell(batch);
+    for (const observer of [this, ...this.#terminals()]) observer.#takeHook(hook, payload);
   }
 
   stop(): void {
     this.#peers.delete(this);
-    this.#stopWatching();
-    this.#transcripts.stop();
+    this.#file.stop();
+    this.#files?.stop();
     clearTimeout(this.#held?.timer);
-    this.#updateLinkedPeers();
+    if (this.wantedJob || this.record?.jobId) this.#updateLinkedPeers();
   }
 
-  get #isBackground(): boolean {
-    return this.#record?.kind === 'bg' || this.#process.environment.CLAUDE_CODE_SESSION_KIND === 'bg';
+  #isLate(event: string, { session_id: id = '', prompt_id: promptId }: HookPayload): boolean {
+    const [previous, current] = this.#promptIds;
+    if (event === 'UserPromptSubmit' && promptId !== current) this.#promptIds = [current, promptId];
+    if (event === 'StopFailure' && promptId && promptId === previous) return true;
+    // SessionEnd names the conversation that /clear has just left. SessionStart may be a return to an old one.
+    return event === 'SessionEnd' || (event !== 'SessionStart' && this.#session.current().retired.includes(id));
   }
 
-  get #wantedJob(): string | undefined {
-    return this.#record?.parkedJobId ?? this.#attachedJob;
-  }
-
-  #shows(job: ClaudeObserver): boolean {
-    const wanted = this.#wantedJob;
-    const record = job.#record;
-    if (!wanted || !record?.jobId || job.#config !== this.#config) return false;
-    return record.jobId === wanted || record.name === wanted || record.sessionId === wanted;
+  #takeHook({ event, at }: Hook, payload: HookPayload): void {
+    if (this.#isLate(event, payload)) return;
+    const { session_id: id, transcript_path: path } = payload;
+    const transcript = path && !path.includes('/subagents/') ? this.#root + path : undefined;
+    const isPrompt = event === 'UserPromptSubmit' && writerOf(payload) === MAIN;
+    const batch = evidenceFromHook(event, payload, (isPrompt && this.#files?.datePromptHook(at)) || at);
+    this.#hasHooks ||= batch.some(({ type }) => type === 'turn_changed');
+    this.#tell(id ? [{ type: 'conversation_seen', conversation: { id, transcript } }, ...batch] : batch);
+    if (batch.some(({ type }) => type === 'prompt_opened')) this.#files?.guardPrompt();
   }
 
   #terminals(): ClaudeObserver[] {
-    return this.#record?.jobId ? [...this.#peers].filter((peer) => peer.#shows(this)) : [];
-  }
-
-  /** The record of the conversation that this process shows. */
-  #shownRecord(): SessionRecord | undefined {
-    if (!this.#wantedJob) return this.#record;
-    const job = [...this.#peers].find((peer) => this.#shows(peer));
-    return job ? job.#record : undefined;
+    if (!this.record?.jobId) return [];
+    const peers = [...this.#peers];
+    return peers.filter((peer) => jobShownBy(peer, peers) === this);
   }
 
   #updateLinkedPeers(): void {
-    for (const peer of this.#peers) if (peer !== this && (peer.#wantedJob || peer.#record?.jobId)) peer.#update();
-  }
-
-  /** Sandboxes that share a config folder can each be pid 2, and then mix their statuses in one file. */
-  #sharesRecord(): boolean {
-    const { innerPid } = this.#process;
-    return [...this.#peers].some(
-      (peer) => peer !== this && peer.#process.innerPid === innerPid && isSameFile(peer.#recordPath, this.#recordPath),
-    );
+    for (const peer of this.#peers) if (peer !== this && (peer.wantedJob || peer.record?.jobId)) peer.#update();
   }
 
   #readRecord(): void {
-    const before = this.#record;
-    try {
-      const record = parseRecord(readSmallFile(this.#recordPath));
-      if (!record) return;
-      this.#record = isWrittenBy(record, this.#process) && !this.#sharesRecord() ? record : undefined;
-    } catch (error) {
-      if (codeOf(error) !== 'ENOENT' && before) return;
-      this.#record = undefined;
-    }
+    const wasLinked = this.wantedJob ?? this.record?.jobId;
+    if (!this.#file.read()) return;
     this.#update();
-    if ([before, this.#record].some((record) => record?.jobId ?? record?.parkedJobId) || this.#attachedJob) {
-      this.#updateLinkedPeers();
-    }
+    if (wasLinked || this.wantedJob || this.record?.jobId) this.#updateLinkedPeers();
   }
 
   #update(isSettled = false): void {
-    const record = this.#shownRecord();
-    const activity = record && activityOf(record);
-    const hold = isSettled ? 0 : holdFor(this.#session.current().report, record);
+    const shown = this.wantedJob ? jobShownBy(this, [...this.#peers])?.record : this.record;
+    const activity = shown && activityOf(shown);
+    const { report } = this.#session.current();
+    // At a restart the job may be found after its terminal.
+    const isJobAwaited = this.wantedJob && !shown && report;
+    const hold = isSettled ? 0 : isJobAwaited ? SILENCE_HOLD_MS : holdFor(report, shown);
     if (hold === 0 || this.#held?.activity !== activity) {
       clearTimeout(this.#held?.timer);
       this.#held = undefined;
     }
     if (hold > 0) this.#held ??= { activity, timer: setTimeout(() => this.#settle(), hold) };
-    if (hold > 0) this.#tell(this.#identityFrom(record));
-    else this.#tell([...this.#identityFrom(record ?? this.#record), ...this.#statusFrom(record ?? this.#record)]);
+    const record = hold > 0 ? shown : (shown ?? this.record);
+    this.#tell([...this.#identityFrom(record), ...(hold > 0 ? [] : this.#statusFrom(record))]);
   }
 
   /** Reads once more: under load the timer can come before the news that the flicker has passed. */
@@ -142,39 +128,44 @@ export class ClaudeObserver implements SessionObserver {
     if (this.#held === held) this.#update(true);
   }
 
-  #identityFrom({ sessionId: id, cwd, name }: SessionRecord = {}): Evidence[] {
+  #identityFrom({ sessionId: id, cwd, name, promptedAt }: SessionRecord = {}): Evidence[] {
     const batch: Evidence[] = name ? [{ type: 'named', name }] : [];
+    const known = this.#session.current().conversation;
     // Only a change counts: after /clear a hook can name the new conversation while the file still has the old one.
-    if (id && id !== this.#conversationInRecord) {
-      const known = this.#session.current().conversation;
-      const derived = transcriptPath(this.#config, cwd ?? this.#process.cwd, id);
-      const transcript = (known?.id === id && known.transcript) || derived;
-      batch.push({ type: 'conversation_seen', conversation: { id, transcript } });
-      this.#conversationInRecord = id;
-    }
-    return batch;
+    if (!id || (id === this.#conversationInRecord && id !== known?.id)) return batch;
+    this.#conversationInRecord = id;
+    const usual =
+      (known?.id === id && known.transcript) || usualTranscriptPath(this.config, cwd ?? this.#process.cwd, id);
+    const transcript = (promptedAt && !existsSync(usual) && searchTranscript(this.config, id)) || usual;
+    return [...batch, { type: 'conversation_seen', conversation: { id, transcript } }];
   }
 
   #statusFrom(record: SessionRecord | undefined): Evidence[] {
     const activity = record && activityOf(record);
     const at = Math.min(record?.statusUpdatedAt ?? Number.POSITIVE_INFINITY, Date.now());
+    const { headless, decision } = this.#session.current();
     const batch: Evidence[] = [
       activity
-        ? { type: 'reported', report: { activity, source: 'claude_session_file', at, coversChildren: true } }
+        ? { type: 'reported', report: { activity, source: SOURCE, at, coversChildren: true } }
         : { type: 'report_withdrawn' },
     ];
-    const own = this.#record;
-    if (own) {
-      // With no terminal to return to, a job is like `claude -p`: it has a row while there is work or a wait.
-      const isActiveJob = !own.spare && activity !== undefined && activity !== 'idle' && this.#terminals().length === 0;
-      const headless = isHeadless(own) ?? this.#session.current().headless;
-      batch.push({ type: 'process_changed', facts: { listed: own.kind !== 'bg' || isActiveJob, headless } });
+    // The file stays `busy` when the user prompts while children work, and the transcript trails.
+    if (decision.status === 'delegating' && record?.promptedAt) {
+      batch.push({ type: 'turn_changed', turn: { running: true, source: SOURCE, at: record.promptedAt } });
     }
-    return batch;
+    const own = this.record;
+    if (!own) return batch;
+    // With no terminal to return to, a job is like `claude -p`: it has a row while there is work or a wait.
+    const isActiveJob = !own.spare && activity !== undefined && activity !== 'idle' && this.#terminals().length === 0;
+    const facts = { listed: own.kind !== 'bg' || isActiveJob, headless: isHeadless(own) ?? headless };
+    return [...batch, { type: 'process_changed', facts }];
   }
 
   #tell(batch: Evidence[]): void {
     this.#session.tell(...batch);
-    this.#transcripts.update();
+    const transcript = this.#session.current().conversation?.transcript;
+    if (transcript === this.#files?.transcript) return;
+    this.#files?.stop();
+    this.#files = transcript ? new ConversationFiles(transcript, this.#session, () => !this.#hasHooks) : undefined;
   }
 }

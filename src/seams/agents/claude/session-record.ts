@@ -24,6 +24,8 @@ const recordSchema = v.object({
   jobId: text,
   parkedJobId: text,
   spare: lenient(v.boolean()),
+  /** A job that no terminal has on screen. */
+  unwatched: lenient(v.boolean()),
 });
 
 export type SessionRecord = v.InferOutput<typeof recordSchema>;

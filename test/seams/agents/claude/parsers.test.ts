@@ -3,7 +3,7 @@ import { describe, expect, test } from 'vitest';
 import { holdFor } from '../../../../src/seams/agents/claude/flicker.ts';
 import { evidenceFromHook, parsePayload } from '../../../../src/seams/agents/claude/hooks.ts';
 import { activityOf, parseRecord } from '../../../../src/seams/agents/claude/session-record.ts';
-import { evidenceFromLine } from '../../../../src/seams/agents/claude/transcript.ts';
+import { evidenceFromMainLine } from '../../../../src/seams/agents/claude/transcript.ts';
 import { entries } from '../../../support/stand-in-claude.ts';
 
 const anyValues = (...keys) => fc.dictionary(fc.constantFrom(...keys), fc.jsonValue({ maxDepth: 2 }));
@@ -58,7 +58,11 @@ test('a hook counts whatever shape its payload takes', () => {
 });
 
 describe('a transcript line', () => {
-  const read = (entry) => evidenceFromLine(JSON.stringify({ timestamp: '2027-01-01T00:00:00Z', ...entry }), 'main');
+  const read = (entry) =>
+    evidenceFromMainLine(JSON.stringify({ timestamp: '2027-01-01T00:00:00Z', ...entry }), {
+      startedAt: 0,
+      isChild: () => false,
+    });
 
   test.for([
     entries.user('<command-name>/model</command-name>'),
