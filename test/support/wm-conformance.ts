@@ -44,23 +44,23 @@ export function track(world: World, env = {}, choice = 'auto') {
   };
 }
 
-export function conformsAsWindowManager(makeStage: (world: World) => Stage): void {
-  function prepare(world) {
-    const stage = makeStage(world);
-    onTestFinished(() => stage.stop());
-    return stage;
-  }
+export function staged<Kind extends Stage>(stage: Kind): Kind {
+  onTestFinished(() => stage.stop());
+  return stage;
+}
 
-  /** Two windows with the second one focused, and a tracker that knows them. */
-  async function twoWindows(world) {
-    const stage = prepare(world);
-    await stage.start();
-    const [first, second] = [await stage.open('first'), await stage.open('second é ✳')];
-    await stage.focus(second.address);
-    const tracking = track(world, stage.env);
-    await tracking.tracker.refresh();
-    return { stage, first, second, ...tracking };
-  }
+/** Starts a stage with two windows, the second one focused, and a tracker that knows them. */
+export async function withTwoWindows<Kind extends Stage>(world: World, stage: Kind) {
+  await staged(stage).start();
+  const [first, second] = [await stage.open('first'), await stage.open('second é ✳')];
+  await stage.focus(second.address);
+  const tracking = track(world, stage.env);
+  await tracking.tracker.refresh();
+  return { stage, first, second, ...tracking };
+}
+
+export function conformsAsWindowManager(makeStage: (world: World) => Stage): void {
+  const twoWindows = (world) => withTwoWindows(world, makeStage(world));
 
   test('lists windows with their process, title, workspace and focus', async ({ world }) => {
     const { stage, tracker, first, second, find } = await twoWindows(world);
@@ -80,6 +80,16 @@ export function conformsAsWindowManager(makeStage: (world: World) => Stage): voi
     }
     for (const { address } of [second, first, second, first, second]) await tracker.focus(address);
     expect(await stage.focusedAddress()).toBe(second.address);
+  });
+
+  test('of two jumps at once, the later one wins and neither is left waiting', async ({ world }) => {
+    const { stage, tracker, first, second, find, eventually } = await twoWindows(world);
+    const third = await stage.open('third');
+    await eventually(() => find(third));
+    const [earlier, later] = await Promise.allSettled([tracker.focus(first.address), tracker.focus(second.address)]);
+    expect([undefined, 'a later jump took the focus']).toContain(earlier.reason?.message);
+    expect(later.status).toBe('fulfilled');
+    expect([tracker.focused(), await stage.focusedAddress()]).toEqual([second.address, second.address]);
   });
 
   test('follows a move to another workspace, and jumps there without moving the window', async ({ world }) => {
@@ -123,7 +133,7 @@ export function conformsAsWindowManager(makeStage: (world: World) => Stage): voi
   test('W6: is found by a daemon that started before it and without its variables, and after a crash', async ({
     world,
   }) => {
-    const stage = prepare(world);
+    const stage = staged(makeStage(world));
     const { tracker, find, eventually } = track(world);
     if (stage.needsVariables) tracker.hint({ ...world.env, ...stage.env });
     await tracker.refresh();
@@ -141,7 +151,7 @@ export function conformsAsWindowManager(makeStage: (world: World) => Stage): voi
   });
 
   test('is found through a hint alone, and only if the choice allows it', async ({ world }) => {
-    const stage = prepare(world);
+    const stage = staged(makeStage(world));
     await stage.start();
     const other = stage.backend === 'niri' ? 'sway' : 'niri';
     for (const choice of ['auto', stage.backend, other, 'none']) {

@@ -1,7 +1,7 @@
 import { messageOf } from '../../protocol/errors.ts';
 import { clearFault, logFault } from '../../protocol/log.ts';
 import type { Candidate } from './finder.ts';
-import { Backoff, coalesced, inTime, NoAnswerError } from './pacing.ts';
+import { Backoff, coalesced, Deadlines, NoAnswerError } from './pacing.ts';
 import type { Connection, Events, Window } from './window-manager.ts';
 
 export interface DesktopListener {
@@ -18,6 +18,7 @@ export class Desktop {
   windows: readonly Window[] = [];
   readonly #listener: DesktopListener;
   readonly #life = new AbortController();
+  readonly #deadlines = new Deadlines();
   readonly #connection: Promise<Connection>;
   /** Its first wait gathers a burst of events into one listing; the later ones space out retries. */
   readonly #relisting = new Backoff(() => void this.refresh().catch(() => {}));
@@ -25,6 +26,7 @@ export class Desktop {
   readonly #focusWaiters = new Set<() => void>();
   #focused: string | undefined;
   #focusEvents = 0;
+  #lastTarget: string | undefined;
   #layout = '';
   #announced: { layout: string; focused?: string } = { layout: '' };
 
@@ -34,7 +36,7 @@ export class Desktop {
     const { signal } = this.#life;
     const events: Events = {
       stale: () => {
-        if (!signal.aborted) this.#relisting.schedule();
+        if (!signal.aborted) this.#relisting.soon();
       },
       focused: (address) => {
         this.#focusEvents++;
@@ -42,7 +44,7 @@ export class Desktop {
       },
       lost: (cause) => {
         if (signal.aborted) return;
-        this.close();
+        this.close(cause.message);
         listener.lost(cause);
       },
     };
@@ -64,18 +66,40 @@ export class Desktop {
 
   async focus(address: string): Promise<void> {
     if (!this.#has(address)) throw new Error(`${this.name} has no window ${address}`);
-    const connection = await this.#connection;
+    this.#lastTarget = address;
     const eventsBefore = this.#focusEvents;
-    await this.#inTime(connection.requestFocus(address));
-    if (this.#focusEvents > eventsBefore && this.#focused === address) return;
-    // No event comes for a window that had the focus already.
-    await (connection.askFocused ? this.#noteFocused(connection.askFocused()) : this.refresh());
-    await this.#untilFocused(address);
+    let hasArrived = false;
+    let wake = () => {};
+    const check = () => {
+      hasArrived ||= this.focused === address && this.#focusEvents > eventsBefore;
+      wake();
+    };
+    this.#focusWaiters.add(check);
+    try {
+      const connection = await this.#connection;
+      await this.#inTime(connection.requestFocus(address));
+      if (hasArrived) return;
+      // No event comes for a window that had the focus already.
+      await (connection.askFocused ? this.#noteFocused(connection.askFocused()) : this.refresh());
+      const settled = new Promise<void>((resolve, reject) => {
+        wake = () => {
+          if (hasArrived || this.focused === address) resolve();
+          else if (!this.#has(address)) reject(new Error(`window ${address} has closed`));
+          else if (this.focused === this.#lastTarget) reject(new Error('a later jump took the focus'));
+        };
+        wake();
+      });
+      const ignored = () => new Error(`${this.name} took the request but did not focus window ${address}`);
+      await this.#deadlines.keep(settled, ignored);
+    } finally {
+      this.#focusWaiters.delete(check);
+    }
   }
 
-  close(): void {
+  close(cause = 'it is no longer in use'): void {
     this.#life.abort();
     this.#relisting.cancel();
+    this.#deadlines.failAll(new Error(`lost ${this.name}: ${cause}`));
   }
 
   #has(address: string | undefined): boolean {
@@ -83,10 +107,11 @@ export class Desktop {
   }
 
   #inTime<Result>(work: Promise<Result>): Promise<Result> {
-    return inTime(work, () => new NoAnswerError(this.name));
+    return this.#deadlines.keep(work, () => new NoAnswerError(this.name));
   }
 
   async #listOnce(): Promise<void> {
+    if (this.isClosed) throw new Error(`lost ${this.name}`);
     try {
       const eventsBefore = this.#focusEvents;
       const listing = await this.#inTime(this.#connection.then((connection) => connection.list()));
@@ -122,23 +147,6 @@ export class Desktop {
     if (this.#announced.layout === this.#layout && this.#announced.focused === this.focused) return;
     this.#announced = { layout: this.#layout, focused: this.focused };
     if (!this.isClosed) this.#listener.changed();
-  }
-
-  async #untilFocused(address: string): Promise<void> {
-    let check = () => {};
-    const arrived = new Promise<void>((resolve, reject) => {
-      check = () => {
-        if (this.focused === address) resolve();
-        else if (!this.#has(address)) reject(new Error(`window ${address} has closed`));
-      };
-    });
-    this.#focusWaiters.add(check);
-    check();
-    try {
-      await inTime(arrived, () => new Error(`${this.name} took the request but did not focus window ${address}`));
-    } finally {
-      this.#focusWaiters.delete(check);
-    }
   }
 }
 

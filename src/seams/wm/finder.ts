@@ -1,4 +1,6 @@
+import { accessSync, constants } from 'node:fs';
 import { join } from 'node:path';
+import { codeOf } from '../../protocol/errors.ts';
 import { listFolder } from '../process/files.ts';
 import { APPEARED, watchFolder } from '../process/folder-watch.ts';
 import type { Stop } from '../process/native.ts';
@@ -11,6 +13,16 @@ export interface Candidate extends Place {
 }
 
 const MAX_HINTS = 16;
+
+/** Another user's runtime folder, say, in a session started through `su`. Watching it would fall back to polling. */
+function isOutOfReach(folder: string): boolean {
+  try {
+    accessSync(folder, constants.R_OK);
+    return false;
+  } catch (error) {
+    return codeOf(error) !== 'ENOENT';
+  }
+}
 
 /** Knows where desktops may be, from the daemon's environment and from hints, and says when a new one may be there. */
 export class Finder {
@@ -47,6 +59,7 @@ export class Finder {
     const lookout: Lookout = {
       isForced: this.#isForced,
       find: (folder, name) => {
+        if (isOutOfReach(folder)) return [];
         const key = `${folder}\0${name}`;
         const matches = (entry: string) => (typeof name === 'string' ? entry === name : name.test(entry));
         // The watch starts before the listing, so that nothing falls between them.

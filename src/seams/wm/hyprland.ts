@@ -114,7 +114,7 @@ class HyprlandConnection implements Connection {
 
   /** False if unknown, because a setting that could not be read cannot be restored. */
   async #warpsPointer(): Promise<boolean> {
-    const reply = await exchange(this.#socket, 'j/getoption cursor:no_warps').catch(() => '');
+    const reply = await exchange(this.#socket, 'j/getoption cursor:no_warps');
     const option = parseOrNothing(Option, parseJsonOrNothing(reply));
     return option?.bool === false || option?.int === 0;
   }

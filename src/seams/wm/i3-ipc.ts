@@ -11,6 +11,7 @@ import type { Connection, Events, Link, Listing } from './window-manager.ts';
 const REQUESTS = { RUN_COMMAND: 0, SUBSCRIBE: 2, GET_TREE: 4, GET_VERSION: 7 };
 const FIRST_EVENT = 0x8000_0000;
 const WINDOW_EVENT = FIRST_EVENT + 3;
+const SCRATCHPAD = '__i3_scratch';
 
 const Outcome = v.object({ success: v.boolean(), error: lenient(v.string()) });
 const Version = v.object({ variant: lenient(v.string()) });
@@ -20,17 +21,11 @@ const Change = v.object({ change: v.string(), container: lenient(v.object({ id: 
 const TITLE_EVENT = /^\{\s*"change":\s*"title"/;
 const IRRELEVANT_CHANGES = new Set(['title', 'urgent', 'mark', 'fullscreen_mode']);
 
-function hear({ type, payload }: Frame, events: Events): void {
-  if (TITLE_EVENT.test(payload.toString('latin1', 0, 32))) return;
-  const event = parseOrNothing(Change, parseJsonOrNothing(payload.toString()));
-  if (type === WINDOW_EVENT && event?.change === 'focus' && event.container) events.focused(String(event.container.id));
-  else if (!event || !IRRELEVANT_CHANGES.has(event.change)) events.stale();
-}
-
 export class I3Connection implements Connection {
   readonly socket: Socket;
   readonly #waiting: { resolve(reply: string): void; reject(cause: Error): void }[] = [];
   #end: Error | undefined;
+  #inScratchpad = new Set<string>();
 
   /** Sway sets `I3SOCK` as well as its own variable, so the server is asked which of the two it is. */
   static async open({ socket, signal, events }: Link, expected: 'i3' | 'sway'): Promise<I3Connection> {
@@ -48,7 +43,7 @@ export class I3Connection implements Connection {
     socket.on('data', (chunk) => {
       try {
         for (const frame of splitter.push(chunk)) {
-          if (frame.type >= FIRST_EVENT) hear(frame, events);
+          if (frame.type >= FIRST_EVENT) this.#hear(frame, events);
           else this.#waiting.shift()?.resolve(frame.payload.toString());
         }
       } catch (error) {
@@ -62,12 +57,28 @@ export class I3Connection implements Connection {
   }
 
   async list(): Promise<Listing> {
-    return listTree(await this.#ask('GET_TREE', TreeNode));
+    const listing = listTree(await this.#ask('GET_TREE', TreeNode));
+    const hidden = listing.windows.filter(({ workspace }) => workspace === SCRATCHPAD);
+    this.#inScratchpad = new Set(hidden.map(({ address }) => address));
+    return listing;
   }
 
   async requestFocus(address: string): Promise<void> {
     const [outcome] = await this.#ask('RUN_COMMAND', v.array(Outcome), `[con_id=${Number(address)}] focus`);
     if (!outcome?.success) throw new Error(`cannot focus window ${address}: ${outcome?.error ?? 'it has closed'}`);
+  }
+
+  #hear({ type, payload }: Frame, events: Events): void {
+    if (TITLE_EVENT.test(payload.toString('latin1', 0, 32))) return;
+    const { change = '', container } = parseOrNothing(Change, parseJsonOrNothing(payload.toString())) ?? {};
+    if (type === WINDOW_EVENT && change === 'focus' && container) {
+      const address = String(container.id);
+      events.focused(address);
+      // Sway 1.7 reports no move when a window comes out of the scratchpad.
+      if (this.#inScratchpad.has(address)) events.stale();
+    } else if (!IRRELEVANT_CHANGES.has(change)) {
+      events.stale();
+    }
   }
 
   async #ask<Schema extends v.GenericSchema>(request: keyof typeof REQUESTS, schema: Schema, payload = '') {

@@ -6,11 +6,28 @@ export class NoAnswerError extends Error {
   }
 }
 
-export function inTime<Result>(work: Promise<Result>, late: () => Error): Promise<Result> {
-  return new Promise((resolve, reject) => {
-    const timer = setTimeout(() => reject(late()), ANSWER_TIMEOUT_MS);
-    void work.then(resolve, reject).finally(() => clearTimeout(timer));
-  });
+/** Puts a time limit on work, and can fail all that is still waiting. */
+export class Deadlines {
+  readonly #waiting = new Set<(cause: Error) => void>();
+
+  async keep<Result>(work: Promise<Result>, late: () => Error): Promise<Result> {
+    let fail: (cause: Error) => void = () => {};
+    const timer = setTimeout(() => fail(late()), ANSWER_TIMEOUT_MS);
+    try {
+      return await new Promise((resolve, reject) => {
+        fail = reject;
+        this.#waiting.add(fail);
+        work.then(resolve, reject);
+      });
+    } finally {
+      clearTimeout(timer);
+      this.#waiting.delete(fail);
+    }
+  }
+
+  failAll(cause: Error): void {
+    for (const fail of this.#waiting) fail(cause);
+  }
 }
 
 /** Runs one `job` at a time. A call settles with a run that began after it, and calls made meanwhile share one run. */
@@ -51,12 +68,15 @@ export class Backoff {
     this.#delayMs = Math.min(this.#delayMs * 2, LONGEST_DELAY_MS);
   }
 
-  /** A long wait that is under way starts again as a short one. */
+  /** Acts after the shortest wait, without putting off an action that is as near. */
+  soon(): void {
+    if (this.#delayMs > 2 * FIRST_DELAY_MS) this.cancel();
+    if (!this.#timer) this.reset();
+    this.schedule();
+  }
+
   reset(): void {
-    const wasWaiting = this.#timer !== undefined;
-    this.cancel();
     this.#delayMs = FIRST_DELAY_MS;
-    if (wasWaiting) this.schedule();
   }
 
   cancel(): void {

@@ -35,8 +35,8 @@ export function exchange(path: string, request: string, terminator?: string): Pr
       resolve(Buffer.concat(chunks).toString());
       socket.destroy();
     };
-    // Later than the caller's own limit, whose error names the window manager.
-    socket.setTimeout(2 * ANSWER_TIMEOUT_MS, () => socket.destroy(new Error(`${path} is silent`)));
+    // Just after the caller's own limit, whose error names the window manager.
+    socket.setTimeout(ANSWER_TIMEOUT_MS + 100, () => socket.destroy(new Error(`${path} is silent`)));
     socket.on('error', reject).on('end', finish).write(request);
     socket.on('data', (chunk) => {
       chunks.push(chunk);

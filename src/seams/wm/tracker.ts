@@ -4,7 +4,7 @@ import type { Stop } from '../process/native.ts';
 import type { Environment } from '../process/proc.ts';
 import { Desktop } from './desktop.ts';
 import { type Candidate, Finder } from './finder.ts';
-import { Backoff, coalesced, inTime, NoAnswerError } from './pacing.ts';
+import { Backoff, coalesced, Deadlines, NoAnswerError } from './pacing.ts';
 import { BACKENDS } from './registry.ts';
 import type { Window } from './window-manager.ts';
 
@@ -43,8 +43,10 @@ class Tracker implements WindowTracker {
   readonly #retry = new Backoff(() => this.#startSearch());
   /** By backend and socket: the current desktop, and any X display that is waiting for a window manager. */
   readonly #open = new Map<string, Desktop>();
+  readonly #deadlines = new Deadlines();
   #current: Desktop | undefined;
   #searching = Promise.resolve();
+  #wasRefused = false;
   #isStopped = false;
 
   constructor(choice: string, environment: Environment) {
@@ -93,13 +95,16 @@ class Tracker implements WindowTracker {
     this.#closeAllBut(new Set());
   }
 
-  /** A hint that came just before may be about to find one. */
+  /** A hint that came just before may be about to find one, and a socket that refused may have changed its mind. */
   async #desktop(): Promise<Desktop | undefined> {
-    if (!this.#current) await inTime(this.#searching, () => new NoAnswerError(`the ${SUBJECT}`));
+    if (this.#current) return this.#current;
+    if (this.#wasRefused) this.#startSearch();
+    await this.#deadlines.keep(this.#searching, () => new NoAnswerError(`the ${SUBJECT}`));
     return this.#current;
   }
 
   #searchAfresh(): void {
+    this.#retry.cancel();
     this.#retry.reset();
     this.#startSearch();
   }
@@ -112,20 +117,24 @@ class Tracker implements WindowTracker {
   async #searchOnce(): Promise<void> {
     if (this.#isStopped) return;
     const kept = new Set<Desktop>();
+    const hung = new Set<string>();
     let best: Desktop | undefined;
     let fault: string | undefined;
     for (const candidate of this.#finder.candidates()) {
+      if (hung.has(candidate.socket)) continue;
       try {
         const desktop = await this.#attach(candidate);
         kept.add(desktop);
         if (desktop.isManaged) best = desktop;
       } catch (error) {
         fault ??= `${candidate.backend.name} at ${candidate.socket}: ${messageOf(error)}`;
-        this.#retry.schedule(error instanceof NoAnswerError ? undefined : GIVE_UP_MS);
+        if (error instanceof NoAnswerError) hung.add(candidate.socket);
+        this.#retry.schedule(hung.size > 0 ? undefined : GIVE_UP_MS);
       }
       if (this.#isStopped) return this.#retry.cancel();
       if (best) break;
     }
+    this.#wasRefused = fault !== undefined && hung.size === 0;
     this.#closeAllBut(kept);
     this.#use(best?.isClosed ? undefined : best);
     if (!best) this.#explainAbsence(fault);
@@ -175,8 +184,8 @@ class Tracker implements WindowTracker {
 
   #lost(desktop: Desktop, cause: Error): void {
     if (desktop === this.#current) this.#use(undefined, cause.message);
-    if (performance.now() - desktop.openedAt > STEADY_MS) this.#retry.reset();
-    this.#retry.schedule(desktop.isManaged ? undefined : GIVE_UP_MS);
+    if (performance.now() - desktop.openedAt > STEADY_MS) this.#retry.soon();
+    else this.#retry.schedule(desktop.isManaged ? undefined : GIVE_UP_MS);
   }
 
   #use(desktop: Desktop | undefined, cause = 'it is no longer found'): void {
