@@ -69,11 +69,14 @@ test('a minimised X11 window is restored', async ({ world }) => {
   expect(await stage.focusedAddress()).toBe(first.address);
 });
 
-test('a new X server on the same display is followed, whatever its atoms are numbered', async ({ world }) => {
+test('new X servers are followed, on the same display or another, however they number their atoms', async ({
+  world,
+}) => {
   const { stage, tracker, find, eventually } = await start(world, 'openbox');
   await stage.stop();
   await eventually(() => tracker.name() === 'none');
   const other = await start(world, 'i3');
+  expect(other.find(other.first).pid).toBe(other.first.pid);
   await other.stage.stop();
   await stage.start();
   const window = await stage.open('again');

@@ -12,7 +12,7 @@ export interface DesktopListener {
 /** One connection to a window manager, and what is known of its windows. */
 export class Desktop {
   readonly name: string;
-  readonly openedAt = performance.now();
+  readonly openedAt = Date.now();
   /** False for an X display that has no window manager just now. */
   isManaged = false;
   windows: readonly Window[] = [];

@@ -184,7 +184,7 @@ class Tracker implements WindowTracker {
 
   #lost(desktop: Desktop, cause: Error): void {
     if (desktop === this.#current) this.#use(undefined, cause.message);
-    if (performance.now() - desktop.openedAt > STEADY_MS) this.#retry.soon();
+    if (Date.now() - desktop.openedAt > STEADY_MS) this.#retry.soon();
     else this.#retry.schedule(desktop.isManaged ? undefined : GIVE_UP_MS);
   }
 

@@ -16,17 +16,20 @@ export class DesktopStage extends Desktop {
   }
 
   async open(title) {
-    const feed = this.#world.write(`feeds/${randomUUID()}`, '');
+    const name = randomUUID();
+    const feed = this.#world.write(`feeds/${name}`, '');
     const show = ['tail', '-f', feed];
     const terminal =
       this.kind === 'sway'
-        ? this.spawn('foot', show)
-        : this.spawn('xterm', ['-xrm', '*utf8Title: true', '-e', ...show]);
+        ? this.spawn('foot', ['-T', name, ...show])
+        : this.spawn('xterm', ['-T', name, '-xrm', '*utf8Title: true', '-e', ...show]);
     const setTitle = (text) => {
       appendFileSync(feed, `\x1b]2;${text}\x07`);
       return this.window(text);
     };
-    const { id } = await setTitle(title);
+    // A window manager can miss a title that is set while it is taking the window on.
+    const { id } = await this.window(name);
+    await setTitle(title);
     return { address: id, pid: terminal.pid, retitle: setTitle, close: () => terminal.kill('SIGKILL') };
   }
 
