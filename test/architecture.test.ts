@@ -10,12 +10,19 @@ const ALLOWED = {
   seams: ['core/', 'protocol/'],
   daemon: ['core/', 'protocol/', 'seams/', 'ctl/quick.ts'],
   ctl: ['core/', 'protocol/'],
+  // Only to set up and to probe.
+  'ctl/setup': ['core/', 'protocol/', 'seams/'],
+  'ctl/doctor': ['core/', 'protocol/', 'seams/', 'ctl/setup/'],
   tui: ['core/', 'protocol/'],
 };
 
 const sources = readdirSync(join(ROOT, 'src'), { recursive: true })
   .filter((file) => file.endsWith('.ts'))
-  .map((file) => ({ file, layer: file.split('/')[0], text: readFileSync(join(ROOT, 'src', file), 'utf8') }));
+  .map((file) => ({
+    file,
+    layer: Object.keys(ALLOWED).findLast((layer) => file.startsWith(`${layer}/`)),
+    text: readFileSync(join(ROOT, 'src', file), 'utf8'),
+  }));
 
 const importsOf = (text) => [...text.matchAll(/(?:from |import\()'([^']+)'/g)].map(([, specifier]) => specifier);
 

@@ -16,6 +16,19 @@ function output<Value>(switches: ReadonlySet<string>, value: Value, format: (val
 }
 
 export const AGENT_COMMANDS: Record<string, CtlCommand> = {
+  setup: {
+    describe: 'Install the hooks and plugins of the agents that you have',
+    options: {
+      yes: { type: 'boolean', describe: 'Do not ask first' },
+      'dry-run': { type: 'boolean', describe: 'Only show the changes' },
+      remove: { type: 'boolean', describe: 'Take them out again' },
+    },
+    local: async (invocation) => (await import('./setup/run.ts')).setup(invocation),
+  },
+  doctor: {
+    describe: 'Say what works, what does not, and how to fix it',
+    local: async (invocation) => (await import('./doctor/run.ts')).doctor(invocation),
+  },
   explain: {
     describe: 'Say why a session shows its status',
     options: {

@@ -1,7 +1,5 @@
 /** Wires the signs of a new agent to the roster, with a slow backstop behind them. */
-import { homedir } from 'node:os';
-import { delimiter, isAbsolute, join } from 'node:path';
-import type { Agent } from '../seams/agents/agent.ts';
+import { installLocations } from '../seams/agents/install-locations.ts';
 import { isInterpreter, matchProgram } from '../seams/agents/program-match.ts';
 import { Births } from '../seams/process/births.ts';
 import { LaunchWatch } from '../seams/process/launch-watch.ts';
@@ -13,20 +11,8 @@ export interface Intervals {
   readonly reconcileMs: number;
 }
 
-/** A service's PATH has none of the folders that a login shell adds. */
-const HOME_BIN_FOLDERS = ['.local/bin', 'bin', '.npm-global/bin', '.bun/bin', '.nix-profile/bin'];
 const RECHECKS_PER_SCAN = 12;
 const RECONCILES_PER_PATH_SEARCH = 12;
-
-function executablePaths(agents: readonly Agent[]): string[] {
-  const home = homedir();
-  const onPath = (process.env.PATH ?? '').split(delimiter).filter(isAbsolute);
-  const folders = new Set([...onPath, ...HOME_BIN_FOLDERS.map((folder) => join(home, folder))]);
-  return agents.flatMap(({ commands, installPaths = [] }) => [
-    ...commands.flatMap((command) => [...folders].map((folder) => join(folder, command))),
-    ...installPaths.map((path) => join(home, path)),
-  ]);
-}
 
 /** Returns once the processes that are already running have been found. */
 export function startDiscovery(options: Omit<RosterOptions, 'adopted'>, { scanMs, reconcileMs }: Intervals): Roster {
@@ -37,7 +23,7 @@ export function startDiscovery(options: Omit<RosterOptions, 'adopted'>, { scanMs
     return finding instanceof FollowedProcess ? finding.isCertain : finding !== undefined;
   });
   const launches = new LaunchWatch(() => births.expectBirth());
-  const knownPaths = executablePaths(options.agents);
+  const knownPaths = options.agents.flatMap(installLocations);
 
   function watchKnownPaths(): void {
     for (const path of knownPaths) launches.add(path);

@@ -29,3 +29,7 @@ export function checkSocketPath(path: string): void {
     throw new Error(`the socket path ${path} is longer than the ${MAX_SOCKET_PATH_BYTES} bytes that Linux allows`);
   }
 }
+
+export function stateFolder(): string {
+  return join(xdgFolder('XDG_STATE_HOME') ?? join(homedir(), '.local/state'), 'switchboard');
+}

@@ -2,7 +2,9 @@
 import { formatAge } from '../core/duration.ts';
 import { abbreviateHome } from '../core/text.ts';
 import type { Snapshot, WireSession } from '../protocol/snapshot.ts';
-import { clip, type Line, pad, type Style, span, widthOf } from './line.ts';
+import { childRows } from './child-rows.ts';
+import { clip, type Line, pad, span, widthOf } from './line.ts';
+import { needsUser, noteOf, statusOf } from './status.ts';
 
 export interface Viewport {
   readonly width: number;
@@ -11,31 +13,21 @@ export interface Viewport {
   readonly home: string;
 }
 
-type Status = WireSession['status'];
-
-const STYLES: Record<Status, Style> = {
-  working: 'green',
-  idle: 'amber',
-  delegating: 'green',
-  permission: 'alarm',
-  error: 'alarm',
-  limited: 'dim',
-  unknown: 'dim',
-};
 const GAP = '  ';
 const MAX_NAME_WIDTH = 40;
+const MAX_NOTE_WIDTH = 28;
 const MIN_FOLDER_WIDTH = 12;
 const MIN_WIDTH_FOR_DETAILS = 72;
 
 const EMPTY_HINT: Line[] = [
   [span('  No agent sessions yet.')],
   [],
-  [span('  Run '), span('claude', 'bold'), span(' in any other terminal and it appears here.')],
+  [span('  Run '), span('claude', 'bold'), span(', or another agent, in any other terminal and it appears here.')],
   [span('  No agent installed? In the checkout, try ', 'dim'), span('npm run demo', 'bold')],
 ];
 
 function header({ sessions, capabilities }: Snapshot): Line {
-  const waiting = sessions.filter(({ status }) => status === 'permission').length;
+  const waiting = sessions.filter(needsUser).length;
   const tier = capabilities?.navigate ? `navigate · wm=${capabilities.wm} term=${capabilities.terminal}` : 'observe';
   return [
     span('switchboard', 'bold'),
@@ -46,15 +38,18 @@ function header({ sessions, capabilities }: Snapshot): Line {
 }
 
 function cellsOf(session: WireSession, { now, home }: Viewport) {
-  const { status, status_since: since, suspended, headless } = session;
+  const { status_since: since, suspended, headless } = session;
+  const { text: status, style } = statusOf(session);
   return {
     mark: session.focused ? '*' : ' ',
-    status: `${status === 'unknown' ? '○' : '●'} ${suspended ? 'suspended' : status}`,
-    style: suspended ? 'dim' : (STYLES[status] ?? 'dim'),
+    status,
+    style,
     age: since && !suspended ? formatAge(now - Date.parse(since)) : '',
     name: session.resolved_name ?? session.agent ?? '',
     folder: abbreviateHome(session.cwd, home),
-    details: `pid ${session.pid}${headless ? `${GAP}headless` : ''}`,
+    details: [`pid ${session.pid}`, headless && 'headless', clip(noteOf(session, now), MAX_NOTE_WIDTH)]
+      .filter(Boolean)
+      .join(GAP),
   };
 }
 
@@ -80,7 +75,7 @@ function rows(sessions: readonly WireSession[], viewport: Viewport): Line[] {
 
 /** When not all fit, the ones that wait are the last to be left out. */
 function mostUrgent(sessions: readonly WireSession[], count: number): WireSession[] {
-  const ranked = sessions.toSorted((a, b) => Number(b.status === 'permission') - Number(a.status === 'permission'));
+  const ranked = sessions.toSorted((a, b) => Number(needsUser(b)) - Number(needsUser(a)));
   const kept = new Set(ranked.slice(0, Math.max(0, count)));
   return sessions.filter((session) => kept.has(session));
 }
@@ -90,7 +85,16 @@ export function listView(snapshot: Snapshot, viewport: Viewport): Line[] {
   const top = [header(snapshot), []];
   if (sessions.length === 0) return [...top, ...EMPTY_HINT];
   const room = viewport.height - top.length;
-  if (sessions.length <= room) return [...top, ...rows(sessions, viewport)];
+  const roots = rows(sessions, viewport);
+  // Every child if there is room, else the blocked ones, else none.
+  for (const onlyWaiting of [false, true]) {
+    const lines = sessions.flatMap((session, index) => [
+      roots[index] ?? [],
+      ...childRows(session, viewport.width, viewport.now, onlyWaiting),
+    ]);
+    if (lines.length <= room) return [...top, ...lines];
+  }
+  if (sessions.length <= room) return [...top, ...roots];
   const shown = mostUrgent(sessions, room - 1);
   return [...top, ...rows(shown, viewport), [span(`    +${sessions.length - shown.length} more`, 'dim')]];
 }

@@ -27,7 +27,7 @@ test('npm start shows a session appear, turn green, red and amber, and vanish, t
   world,
 }) => {
   const { terminal, screen } = open(world, `npm start --prefix ${ROOT}`);
-  await screen.shows(/No agent sessions yet[\s\S]*Run claude in any other terminal/);
+  await screen.shows(/No agent sessions yet[\s\S]*Run claude, or another agent, in any other terminal/);
 
   const claude = await StandInClaude.launch(world);
   await screen.shows(/○ unknown +claude +~\/project +pid \d+/);

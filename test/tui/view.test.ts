@@ -53,3 +53,43 @@ test('no name makes a line too wide or lets a control character through', () => 
     }),
   );
 });
+
+test('children hang under their root, and the blocked one is the last to be left out', () => {
+  const node = (id, parent_id, fields = {}) => ({
+    id,
+    parent_id,
+    role: id,
+    lifecycle: 'running',
+    runtime: 'active',
+    attention: 'none',
+    updated_at: '2027-01-01T11:59:42Z',
+    ...fields,
+  });
+  const done = { lifecycle: 'completed', completed_at: '2027-01-01T11:59:42Z' };
+  const nodes = [
+    node('root'),
+    node('planner', 'root', done),
+    node('tester', 'planner', { attention: 'approval', description: 'Run it' }),
+    node('old', 'root', done),
+    node('reviewer', 'root'),
+  ];
+  const sessions = [
+    session(7, 'permission', { waiting_for: { kind: 'approval', tool: 'Bash' }, agent_graph: { nodes, summary: {} } }),
+  ];
+  expect(draw(sessions, 80).slice(2)).toEqual([
+    '    ● permission    3m  claude  ~/app  pid 7  Bash',
+    '      ├─ ● planner            completed · 18s',
+    '      │  └─ ● tester: Run it  approval · 18s',
+    '      └─ ● reviewer           active · 18s',
+  ]);
+  expect(draw(sessions, 80, 5).slice(3).join()).toMatch(/planner.*tester/);
+});
+
+test('a limit says when it lifts, and an error says what failed', () => {
+  const resets_at = new Date(now + 60_000).toISOString();
+  const lines = draw(
+    [session(1, 'limited', { usage_limit: { resets_at } }), session(2, 'error', { turn_failure: { kind: 'auth' } })],
+    80,
+  );
+  expect(lines.slice(2).join('\n')).toMatch(/limited .* resets (\w+ )?\d\d:\d\d\n.*error .* auth failed/);
+});

@@ -1,0 +1,46 @@
+import { printable, printableJson } from '../../core/text.ts';
+import { askAt, NoDaemonError } from '../../protocol/client.ts';
+import { type Invocation, socketPathOf } from '../../protocol/command-line.ts';
+import { messageOf } from '../../protocol/errors.ts';
+import { loadAgents } from '../../seams/agents/registry.ts';
+import { agentFindings, type DaemonView } from './agents.ts';
+import type { Finding } from './finding.ts';
+import { desktopFindings, kernelFindings } from './system.ts';
+
+async function visitDaemon(socketPath: string): Promise<[Finding, DaemonView?]> {
+  const ask = askAt(socketPath);
+  const subject = 'Daemon';
+  try {
+    const { snapshot } = await ask({ cmd: 'list' });
+    const health = await ask({ cmd: 'agent-diagnostics' });
+    return [
+      { subject, state: 'ok', message: `running on ${socketPath}` },
+      { snapshot, health: { ...health, observers: health.observers ?? {} } },
+    ];
+  } catch (error) {
+    if (error instanceof NoDaemonError)
+      return [{ subject, state: 'fault', message: `not running on ${socketPath}`, fix: 'switchboard &' }];
+    return [{ subject, state: 'fault', message: messageOf(error) }];
+  }
+}
+
+function format(findings: readonly Finding[]): string {
+  const width = Math.max(...findings.map(({ subject }) => subject.length));
+  const lines = findings.flatMap(({ subject, state, message, fix }) => [
+    `${state.padEnd(5)}  ${subject.padEnd(width)}  ${message}`,
+    ...(fix ? [`${''.padEnd(width + 9)}run: ${fix}`] : []),
+  ]);
+  return lines.map(printable).join('\n');
+}
+
+export async function doctor(invocation: Invocation): Promise<void> {
+  const [running, daemon] = await visitDaemon(socketPathOf(invocation));
+  const findings = [
+    running,
+    ...kernelFindings(),
+    ...(daemon ? desktopFindings(daemon.snapshot) : []),
+    ...(await loadAgents()).flatMap((agent) => agentFindings(agent, daemon)),
+  ];
+  console.log(invocation.switches.has('json') ? printableJson(findings, 2) : format(findings));
+  if (findings.some(({ state }) => state === 'fault')) process.exitCode = 1;
+}

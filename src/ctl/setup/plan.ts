@@ -1,0 +1,99 @@
+/** What setup would do to one agent's file. Making a plan changes nothing. */
+import { existsSync, lstatSync, readFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { messageOf } from '../../protocol/errors.ts';
+import type { Agent, HookIntegration, Integration, PluginIntegration } from '../../seams/agents/agent.ts';
+import { installLocations } from '../../seams/agents/install-locations.ts';
+import { attempt } from '../../seams/process/files.ts';
+import { addHooks, emptyContainers, hookSnippet, removeHooks } from './hook-settings.ts';
+import { DIST, hookProgram } from './installation.ts';
+import { type Receipt, receiptFor, saveReceipt } from './receipts.ts';
+import { checkWritable, readUserFile, writeUserFile } from './user-file.ts';
+
+export interface Plan {
+  readonly agent: Agent;
+  readonly integration: Integration;
+  readonly path: string;
+  readonly changes: readonly string[];
+  /** Why the file must be left alone. */
+  readonly obstacle?: string;
+  /** What the user can do instead. */
+  readonly byHand: string;
+  apply(): void;
+}
+
+interface Rewrite {
+  /** Nothing for no file. */
+  readonly text: string | undefined;
+  readonly changes: readonly string[];
+  readonly receipt?: Receipt;
+}
+
+const EMPTY_SETTINGS = '{}\n';
+const PLUGIN_MARK = 'Installed by switchboard-ctl setup';
+
+export function isInstalled(agent: Agent): boolean {
+  const folder = agent.integration && dirname(agent.integration.path(process.env));
+  return [...installLocations(agent), folder ?? ''].some((path) => existsSync(path));
+}
+
+function withHooks(path: string, current: string | undefined, integration: HookIntegration): Rewrite {
+  const was = current === undefined ? 'missing' : current.trim() === '' ? 'blank' : 'json';
+  const base = was === 'json' ? (current ?? '') : EMPTY_SETTINGS;
+  const isRepeat = removeHooks(base, integration, []).changes.length > 0;
+  const receipt = isRepeat ? receiptFor(path) : ({ was, empty_containers: emptyContainers(base) } as const);
+  return { ...addHooks(base, integration, hookProgram()), receipt };
+}
+
+function withoutHooks(path: string, current: string | undefined, integration: HookIntegration): Rewrite {
+  if (!current?.includes('switchboard-ctl')) return { text: current, changes: [] };
+  const { was = 'json', empty_containers: keep = [] } = receiptFor(path) ?? {};
+  const { text, changes } = removeHooks(current, integration, keep);
+  if (text !== EMPTY_SETTINGS || was === 'json') return { text, changes };
+  // A link to it is the user's doing.
+  return { text: was === 'blank' ? '' : lstatSync(path).isSymbolicLink() ? text : undefined, changes };
+}
+
+function pluginSource({ source }: PluginIntegration): string {
+  return join(DIST, 'integrations', source);
+}
+
+function pluginRewrite(current: string | undefined, integration: PluginIntegration, isRemoval: boolean): Rewrite {
+  const isOurs = current?.split('\n', 1)[0]?.includes(PLUGIN_MARK);
+  if (isRemoval) return { text: undefined, changes: isOurs ? ['- the plugin'] : [] };
+  if (current !== undefined && !isOurs) throw new Error('it is a file that setup did not write');
+  const text = readFileSync(pluginSource(integration), 'utf8');
+  return { text, changes: text === current ? [] : [current === undefined ? '+ the plugin' : '~ the plugin, updated'] };
+}
+
+function byHand(integration: Integration, isRemoval: boolean): string {
+  if (integration.kind === 'plugin')
+    return isRemoval ? 'Delete it by hand.' : `Copy ${pluginSource(integration)} there by hand.`;
+  if (isRemoval) return 'Remove the switchboard-ctl entries by hand.';
+  return `Merge this into it by hand:\n${hookSnippet(integration, hookProgram().word)}`;
+}
+
+export function planFor(agent: Agent, integration: Integration, isRemoval = false): Plan {
+  const path = integration.path(process.env);
+  const plan = { agent, integration, path, changes: [], byHand: byHand(integration, isRemoval), apply() {} };
+  try {
+    const current = readUserFile(path);
+    const { text, changes, receipt } =
+      integration.kind === 'plugin'
+        ? pluginRewrite(current, integration, isRemoval)
+        : (isRemoval ? withoutHooks : withHooks)(path, current, integration);
+    if (changes.length === 0) return plan;
+    checkWritable(path);
+    return {
+      ...plan,
+      changes,
+      apply() {
+        writeUserFile(path, current, text);
+        // Without its receipt, removal still works, and may only leave an empty file.
+        attempt(() => saveReceipt(path, receipt));
+      },
+    };
+  } catch (error) {
+    return { ...plan, obstacle: messageOf(error) };
+  }
+}
