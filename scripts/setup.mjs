@@ -39,8 +39,12 @@ function installDependencies() {
 await reportingFailure(async () => {
   await whenChanged('node_modules/.installed', ['package-lock.json'], installDependencies);
   await whenChanged('dist/.native', ['native', 'scripts/native.mjs'], compileNative);
-  await whenChanged('dist/.bundles', ['src', 'scripts/bundle.mjs', 'package.json', 'package-lock.json'], async () => {
-    const { bundleProduct } = await import('./bundle.mjs');
-    await bundleProduct();
-  });
+  await whenChanged(
+    'dist/.bundles',
+    ['src', 'integrations', 'scripts/bundle.mjs', 'package.json', 'package-lock.json'],
+    async () => {
+      const { bundleProduct } = await import('./bundle.mjs');
+      await bundleProduct();
+    },
+  );
 });
