@@ -11,6 +11,10 @@ const ENTRY_POINTS = {
   'claude-tui': 'src/tui/main.ts',
 };
 
+/** Each becomes one self-contained file, which `switchboard-ctl setup` copies into an agent's folder. */
+const PLUGINS = ['integrations/opencode/switchboard.ts', 'integrations/pi/switchboard.ts'];
+const PLUGIN_BANNER = '// Installed by switchboard-ctl setup, which overwrites any change to this file.';
+
 /** @type {import('esbuild').BuildOptions} */
 export const commonOptions = {
   absWorkingDir: root,
@@ -36,5 +40,6 @@ export async function bundleProduct() {
       chunkNames: `parts/${name}-[name]-[hash]`,
     }),
   );
-  await Promise.all(builds);
+  const plugins = { entryPoints: PLUGINS, outbase: '.', outdir: 'dist', banner: { js: PLUGIN_BANNER } };
+  await Promise.all([...builds, build({ ...commonOptions, ...plugins })]);
 }

@@ -1,10 +1,20 @@
 import { homedir } from 'node:os';
 import { isAbsolute, join } from 'node:path';
 
+type Variables = Readonly<Record<string, string | undefined>>;
+
 /** The XDG specification says to ignore an empty or relative value. */
-function xdgFolder(variable: string): string | undefined {
-  const folder = process.env[variable];
+function xdgFolder(variable: string, environment: Variables = process.env): string | undefined {
+  const folder = environment[variable];
   return folder && isAbsolute(folder) ? folder : undefined;
+}
+
+export function homeOf(environment: Variables): string {
+  return environment.HOME || homedir();
+}
+
+export function configHome(environment: Variables = process.env): string {
+  return xdgFolder('XDG_CONFIG_HOME', environment) ?? join(homeOf(environment), '.config');
 }
 
 export function currentUid(): number {

@@ -1,9 +1,12 @@
 import type { Agent } from './agent.ts';
 import { claude } from './claude/index.ts';
 import { codex } from './codex/index.ts';
+import { gemini } from './gemini/index.ts';
+import { opencode } from './opencode/index.ts';
+import { pi } from './pi/index.ts';
 
 /** The agents that have a module of their own. */
-export const AGENTS: readonly Agent[] = [claude, codex];
+export const AGENTS: readonly Agent[] = [claude, codex, opencode, pi, gemini];
 
 /** Every agent to look for. */
 export async function loadAgents(): Promise<readonly Agent[]> {

@@ -1,0 +1,22 @@
+import { join } from 'node:path';
+import type { Agent } from '../agent.ts';
+import { roleOf } from './command-line.ts';
+import { configFolder } from './folders.ts';
+
+export const gemini: Agent = {
+  name: 'gemini',
+  title: 'Gemini CLI',
+  commands: ['gemini'],
+  paths: /\/gemini-cli\/(bundle\/gemini|dist\/index)\.js$/,
+  roleOf,
+  integration: {
+    kind: 'hooks',
+    command: 'gemini-hook',
+    events: ['SessionStart', 'BeforeAgent', 'Notification', 'AfterTool', 'AfterAgent'],
+    timeout: 2000,
+    path: (environment) => join(configFolder(environment), 'settings.json'),
+    adds: 'approvals and questions, and a status for every session',
+    isRequired: true,
+    nextStep: 'Restart Gemini CLI. It runs hooks only in folders that you have trusted.',
+  },
+};

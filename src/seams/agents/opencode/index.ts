@@ -1,0 +1,53 @@
+/** OpenCode, as of 1.19.5. */
+import { join } from 'node:path';
+import { configHome } from '../../../protocol/paths.ts';
+import type { Agent, Role } from '../agent.ts';
+import { splitArguments, words } from '../arguments.ts';
+import { type Manner, PluginAdapter } from '../plugin-adapter.ts';
+
+const SYNTAX = {
+  required: words(
+    '--log-level --port --hostname --mdns-domain -m --model -s --session --prompt --agent --replay-limit',
+  ),
+  variadic: words('--cors'),
+};
+
+const SERVERS = words('serve web acp');
+/** `pr` starts the real thing as its child. */
+const HELPERS = words(`agent auth completion console db debug export generate github import mcp models plug plugin pr
+  providers session stats uninstall upgrade`);
+const HELPER_FLAGS = words('-h --help -v --version --get-yargs-completions');
+
+function roleOf(args: readonly string[]): Role {
+  const { flags, operands } = splitArguments(args, SYNTAX);
+  const [command = ''] = operands;
+  if (HELPERS.has(command) || flags.some((flag) => HELPER_FLAGS.has(flag))) return 'helper';
+  if (SERVERS.has(command)) return 'standby';
+  return command === 'run' ? 'headless' : 'interactive';
+}
+
+function mannerOf(args: readonly string[]): Manner {
+  const role = roleOf(args);
+  return {
+    mode: role === 'standby' ? 'server' : undefined,
+    answersItself: role === 'headless' || args.includes('--auto'),
+  };
+}
+
+export const opencode: Agent = {
+  name: 'opencode',
+  title: 'OpenCode',
+  commands: ['opencode'],
+  installPaths: ['.opencode/bin/opencode'],
+  // With BUN_BE_BUN it is plain Bun, running a language server or a formatter.
+  roleOf: (args, environment) => (environment.BUN_BE_BUN ? 'helper' : roleOf(args)),
+  integration: {
+    kind: 'plugin',
+    source: 'opencode/switchboard.js',
+    path: (environment) => join(configHome(environment), 'opencode/plugins/switchboard.js'),
+    adds: 'status, child agents, name, model and context',
+    isRequired: true,
+    nextStep: 'Restart OpenCode. Its first start with any plugin downloads a package from npm.',
+  },
+  createAdapter: () => new PluginAdapter('opencode', mannerOf),
+};
