@@ -14,6 +14,7 @@ const ALLOWED = {
   'ctl/setup': ['core/', 'protocol/', 'seams/'],
   'ctl/doctor': ['core/', 'protocol/', 'seams/', 'ctl/setup/'],
   tui: ['core/', 'protocol/'],
+  bars: ['core/', 'protocol/'],
 };
 
 const sources = readdirSync(join(ROOT, 'src'), { recursive: true })

@@ -1,0 +1,1 @@
+export { fitSessions } from '../core/overflow.ts';
