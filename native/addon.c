@@ -4,13 +4,18 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <linux/netlink.h>
+#include <linux/sock_diag.h>
+#include <linux/unix_diag.h>
 #include <node_api.h>
+#include <stddef.h>
 #include <stdlib.h>
 #include <sys/file.h>
 #include <sys/inotify.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
 #include <sys/un.h>
+#include <termios.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -44,6 +49,12 @@ static int to_path(napi_env env, napi_value value, char path[PATH_MAX]) {
 static napi_value result(napi_env env, long returned) {
   napi_value value;
   napi_create_int64(env, returned < 0 ? -errno : returned, &value);
+  return value;
+}
+
+static napi_value result_closing(napi_env env, long returned, int fd) {
+  napi_value value = result(env, returned);
+  close(fd);
   return value;
 }
 
@@ -97,9 +108,54 @@ static napi_value listen_call(napi_env env, napi_callback_info info) {
   napi_get_value_string_utf8(env, argv[0], address.sun_path, sizeof address.sun_path, NULL);
   int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
   if (fd < 0 || (!bind(fd, (struct sockaddr *)&address, sizeof address) && !listen(fd, SOMAXCONN))) return result(env, fd);
-  napi_value failure = result(env, -1);
-  close(fd);
-  return failure;
+  return result_closing(env, -1, fd);
+}
+
+// Node 20 pads an abstract name, which starts with a zero byte, into another name.
+static napi_value connect_call(napi_env env, napi_callback_info info) {
+  ARGUMENTS(1);
+  struct sockaddr_un address = {.sun_family = AF_UNIX};
+  size_t length = 0;
+  napi_get_value_string_utf8(env, argv[0], address.sun_path, sizeof address.sun_path, &length);
+  int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+  if (fd < 0 || !connect(fd, (struct sockaddr *)&address, offsetof(struct sockaddr_un, sun_path) + length))
+    return result(env, fd);
+  return result_closing(env, -1, fd);
+}
+
+// The inode at the other end of any process's Unix socket, or 0. /proc does not tell.
+static napi_value socket_peer_call(napi_env env, napi_callback_info info) {
+  ARGUMENTS(1);
+  struct {
+    struct nlmsghdr header;
+    struct unix_diag_req body;
+  } request = {
+      {.nlmsg_len = sizeof request, .nlmsg_type = SOCK_DIAG_BY_FAMILY, .nlmsg_flags = NLM_F_REQUEST},
+      {.sdiag_family = AF_UNIX, .udiag_show = UDIAG_SHOW_PEER, .udiag_cookie = {~0u, ~0u}},
+  };
+  struct {
+    struct nlmsghdr header;
+    union {
+      struct unix_diag_msg socket;
+      int error;
+    };
+    struct nlattr attribute;
+    uint32_t peer;
+  } reply = {0};
+  napi_get_value_uint32(env, argv[0], &request.body.udiag_ino);
+  int fd = socket(AF_NETLINK, SOCK_DGRAM | SOCK_NONBLOCK | SOCK_CLOEXEC, NETLINK_SOCK_DIAG);
+  if (fd < 0) return result(env, -1);
+  if (send(fd, &request, sizeof request, 0) < 0 || recv(fd, &reply, sizeof reply, 0) < 0) return result_closing(env, -1, fd);
+  if (reply.header.nlmsg_type != NLMSG_ERROR)
+    return result_closing(env, reply.attribute.nla_type == UNIX_DIAG_PEER ? reply.peer : 0, fd);
+  errno = -reply.error;
+  return result_closing(env, -1, fd);
+}
+
+static napi_value is_raw_terminal_call(napi_env env, napi_callback_info info) {
+  ARGUMENTS(1);
+  struct termios modes;
+  return result(env, tcgetattr(to_int(env, argv[0]), &modes) ? -1 : !(modes.c_lflag & ICANON));
 }
 
 static napi_value accept_call(napi_env env, napi_callback_info info) {
@@ -191,6 +247,8 @@ NAPI_MODULE_INIT() {
       EXPORT("bootTime", boot_time_call),     EXPORT("pollStart", poll_start_call),
       EXPORT("pollStop", poll_stop_call),     EXPORT("exchange", exchange_call),
       EXPORT("listen", listen_call),          EXPORT("accept", accept_call),
+      EXPORT("connect", connect_call),        EXPORT("socketPeer", socket_peer_call),
+      EXPORT("isRawTerminal", is_raw_terminal_call),
   };
   napi_define_properties(env, exports, sizeof calls / sizeof *calls, calls);
   return exports;

@@ -1,3 +1,4 @@
+import type { Placement } from './placement.ts';
 import type {
   Call,
   ChildIdentity,
@@ -47,4 +48,7 @@ export type Evidence =
   | { type: 'limit_hit'; limit: UsageLimit }
   | { type: 'turn_failed'; failure: TurnFailure }
   /** Merged into what is known. */
-  | { type: 'usage_seen'; usage: Usage };
+  | { type: 'usage_seen'; usage: Usage }
+  | { type: 'placed'; placement: Placement }
+  /** A jump has reached it, which counts as a look even where its terminal cannot confirm the focus. */
+  | { type: 'visited' };

@@ -1,5 +1,6 @@
 import { definedFields, isFinished, seeChild, shutDown } from './children.ts';
 import type { Evidence } from './evidence.ts';
+import type { Placement } from './placement.ts';
 import { finishCall, openPrompt, permitCall, startCall, stopWriter } from './prompts.ts';
 import { decide } from './resolver.ts';
 import {
@@ -14,6 +15,7 @@ import {
   RESTORED,
   type Report,
   type Session,
+  type Status,
   type Turn,
 } from './session.ts';
 import { callBehind } from './waits.ts';
@@ -87,6 +89,13 @@ function takeChild(session: Session, identity: ChildIdentity, state: ChildState 
   return { ...session, children, ...(state && isFinished(state) ? stopWriter(session, identity.id, state.at) : {}) };
 }
 
+/** A declined prompt fires no hook, but the terminal sees its dialog give way to an idle screen. */
+function place(session: Session, placement: Placement): Session {
+  const before = session.placement.reading;
+  const isDeclined = before?.activity === 'blocked' && placement.reading?.activity === 'idle';
+  return { ...session, placement, ...(isDeclined ? stopWriter(session, MAIN, before.at) : {}) };
+}
+
 function fold(session: Session, evidence: Evidence): Session {
   switch (evidence.type) {
     case 'process_changed':
@@ -148,6 +157,10 @@ function fold(session: Session, evidence: Evidence): Session {
       return evidence.failure.at < session.activeAt ? session : { ...session, failure: evidence.failure };
     case 'usage_seen':
       return { ...session, usage: { ...session.usage, ...definedFields(evidence.usage) } };
+    case 'placed':
+      return place(session, evidence.placement);
+    case 'visited':
+      return session.unseen ? { ...session, unseen: false } : session;
   }
 }
 
@@ -170,11 +183,19 @@ function settle(session: Session): Session {
   };
 }
 
+const IN_A_TURN: readonly Status[] = ['working', 'delegating', 'permission'];
+
+function isUnseen({ placement, headless, unseen, decision }: Session, status: Status): boolean {
+  if (placement.focused || headless || IN_A_TURN.includes(status)) return false;
+  return unseen || (status === 'idle' && IN_A_TURN.includes(decision.status));
+}
+
 /** Folds a batch as one step: a status that it passes through on the way is never decided. */
 export function reduce(session: Session, batch: readonly Evidence[], now: number): Session {
   const folded = batch.reduce(fold, session);
   const { reviewAt = Number.POSITIVE_INFINITY } = session.decision;
   if (folded === session && now < reviewAt) return session;
   const settled = settle(folded);
-  return { ...settled, decision: decide(settled, now) };
+  const decision = decide(settled, now);
+  return { ...settled, decision, unseen: isUnseen(settled, decision.status) };
 }

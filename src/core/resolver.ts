@@ -14,12 +14,21 @@ import {
 import { liveReport, redPrompts, TRANSCRIPT_LAG_MS, waitsOf } from './waits.ts';
 
 export type EvidenceKind =
-  'provider_snapshot' | 'hook' | 'hook_edge' | 'transcript' | 'restored' | 'usage_limit' | 'turn_failure' | 'none';
+  | 'provider_snapshot'
+  | 'hook'
+  | 'hook_edge'
+  | 'transcript'
+  | 'terminal'
+  | 'restored'
+  | 'usage_limit'
+  | 'turn_failure'
+  | 'none';
 
 export type Reason =
   | 'graph_authority'
   | 'event_authority'
   | 'transcript_authority'
+  | 'terminal_authority'
   | 'last_known'
   | 'attention_held'
   | 'descendants_live'
@@ -85,12 +94,31 @@ function turnReading({ turn, calls }: Session): Reading | undefined {
 }
 
 /** What the root's own evidence says, best first. */
-function rootReadings(session: Session, now: number): Reading[] {
+function providerReadings(session: Session, now: number): Reading[] {
   const others = [promptReading(session, now), turnReading(session)];
   const report = reportReading(session);
   return (report?.source === RESTORED ? [...others, report] : [report, ...others]).filter(
     (entry) => entry !== undefined,
   );
+}
+
+/**
+ * A terminal that reads the agent's screen outranks the rest, with two exceptions: an open prompt, and a newer word
+ * from the agent itself, since the screen is read up to a second late.
+ */
+function rootReadings(session: Session, now: number): Reading[] {
+  const provider = providerReadings(session, now);
+  const seen = session.placement.reading;
+  if (seen?.agent !== session.agent) return provider;
+  const screen = reading(
+    seen.activity === 'blocked' ? 'permission' : seen.activity,
+    'terminal',
+    'terminal_authority',
+    seen,
+  );
+  const best = provider.find((entry) => isFresh(entry, now));
+  const isOutranked = best?.status === 'permission' || (liveReport(session, now)?.at ?? 0) > seen.at;
+  return isOutranked ? [...provider, screen] : [screen, ...provider];
 }
 
 /** Why there is no status. */

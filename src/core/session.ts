@@ -1,4 +1,5 @@
 /** The model. Times are epoch milliseconds. Evidence with no `freshUntil` stands until something replaces it. */
+import { NOWHERE, type Placement } from './placement.ts';
 
 export type Status = 'working' | 'delegating' | 'idle' | 'permission' | 'limited' | 'error' | 'unknown';
 export type Attention = 'approval' | 'user_input';
@@ -167,6 +168,9 @@ export interface Session extends ProcessFacts {
   /** The newest sign of work, which lifts any older limit or failure. */
   readonly activeAt: number;
   readonly usage: Usage;
+  readonly placement: Placement;
+  /** It finished a turn while not focused, and has not been looked at since. */
+  readonly unseen: boolean;
   readonly decision: Decision;
 }
 
@@ -184,7 +188,16 @@ export const BLANK_CONVERSATION = {
 
 export function newSession(facts: ProcessFacts): Session {
   const decision = { status: 'unknown', since: facts.startedAt, decidedAt: facts.startedAt } as const;
-  return { ...facts, ...BLANK_CONVERSATION, retired: [], activeAt: 0, usage: {}, decision };
+  return {
+    ...facts,
+    ...BLANK_CONVERSATION,
+    retired: [],
+    activeAt: 0,
+    usage: {},
+    placement: NOWHERE,
+    unseen: false,
+    decision,
+  };
 }
 
 export function isFresh({ freshUntil }: { readonly freshUntil?: number }, now: number): boolean {

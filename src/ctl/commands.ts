@@ -2,6 +2,7 @@ import { printableJson } from '../core/text.ts';
 import { type Program, SOCKET_OPTION } from '../protocol/command-line.ts';
 import { AGENT_COMMANDS } from './agent-commands.ts';
 import type { CtlCommand } from './command.ts';
+import { NAVIGATION_COMMANDS } from './navigation-commands.ts';
 import { formatList, summarize } from './views.ts';
 
 export const CTL: Program<CtlCommand> = {
@@ -29,6 +30,7 @@ export const CTL: Program<CtlCommand> = {
       describe: 'Print a snapshot as one line of JSON, now and on every change',
       local: async (invocation) => (await import('./watch.ts')).watch(invocation),
     },
+    ...NAVIGATION_COMMANDS,
     ...AGENT_COMMANDS,
     completion: {
       describe: 'Print the completion script for your shell',

@@ -1,13 +1,35 @@
+import { labelOf } from '../core/label.ts';
+import { selectorOf } from '../core/selector.ts';
 import { printable } from '../core/text.ts';
-import type { Snapshot } from '../protocol/snapshot.ts';
+import type { Snapshot, WireSession } from '../protocol/snapshot.ts';
+
+const DETAIL_INDENT = ' '.repeat(7);
+
+const markOf = ({ focused }: WireSession) => (focused ? '*' : ' ');
+
+function listLines(session: WireSession, index: number): string[] {
+  const { hostname, pid, cwd, wezterm, hyprland } = session;
+  const details = [
+    wezterm && `wezterm: mux=${wezterm.mux_pid} pane=${wezterm.pane_id} title=${JSON.stringify(wezterm.window_title)}`,
+    hyprland && `hypr:    addr=${hyprland.address} workspace=${hyprland.workspace}`,
+  ];
+  return [
+    `${markOf(session)} [${index}] host=${hostname} pid=${pid} cwd=${cwd}`,
+    ...details.flatMap((detail) => (detail ? DETAIL_INDENT + detail : [])),
+  ];
+}
 
 export function formatList({ sessions }: Snapshot): string {
-  if (sessions.length === 0) return 'no agent sessions\n';
+  const lines = sessions.length === 0 ? ['no agent sessions'] : sessions.flatMap(listLines);
+  return lines.map((line) => `${printable(line)}\n`).join('');
+}
+
+/** Four fields to a line. `printable` replaces tabs and newlines, so no name can add a field or a line. */
+export function formatPicks({ sessions }: Snapshot): string {
   return sessions
-    .map(
-      ({ focused, hostname, pid, cwd }, index) =>
-        `${focused ? '*' : ' '} [${index}] ${printable(`host=${hostname} pid=${pid} cwd=${cwd}`)}\n`,
-    )
+    .filter(({ navigable }) => navigable)
+    .map((row) => [selectorOf(row), `${markOf(row)} ${labelOf(row)}`, `ws ${row.hyprland?.workspace || '-'}`, row.cwd])
+    .map((fields) => `${fields.map(printable).join('\t')}\n`)
     .join('');
 }
 

@@ -9,6 +9,7 @@ import { type Intervals, startDiscovery } from './discovery.ts';
 import { greet } from './greeting.ts';
 import { clearStaleSocket, listen } from './listener.ts';
 import { startMirror } from './mirror.ts';
+import { startNavigation } from './navigation/index.ts';
 import { Publisher } from './publisher.ts';
 import { EarlierState } from './restore.ts';
 import { Store } from './store.ts';
@@ -18,6 +19,8 @@ export interface DaemonOptions extends Intervals {
   readonly statePath: string;
   readonly scope: string;
   readonly flags: Flags;
+  readonly wm: string;
+  readonly terminal: string;
 }
 
 function lockFor(path: string): Lock {
@@ -54,9 +57,10 @@ export async function startDaemon(options: DaemonOptions): Promise<() => void> {
     if (before && !after) logLifecycle('session_end', before);
   });
   const publisher = new Publisher(store);
+  const { navigator } = startNavigation({ ...options, store, publisher, found: () => {} });
 
   // Bound first, so that hooks fired during the first scan wait in the backlog. None is accepted before this returns.
-  const close = listen(socketPath, socketLock, (fd) => greet(fd, { publisher, roster, diagnosis }));
+  const close = listen(socketPath, socketLock, (fd) => greet(fd, { publisher, roster, diagnosis, navigator }));
   const earlier = new EarlierState(statePath);
   const roster = startDiscovery({ agents, flags, scope, store, restore: (found) => earlier.restore(found) }, options);
   for (const row of earlier.takeUnclaimed()) logLifecycle('session_end', row);

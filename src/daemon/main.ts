@@ -7,6 +7,8 @@ import { log } from '../protocol/log.ts';
 import { defaultStatePath } from '../protocol/paths.ts';
 import { runProgram, VERSION } from '../protocol/program.ts';
 import { AGENTS } from '../seams/agents/registry.ts';
+import { TERMINAL_CHOICES } from '../seams/terminal/registry.ts';
+import { WM_CHOICES } from '../seams/wm/tracker.ts';
 import { startDaemon } from './daemon.ts';
 
 const PROGRAM: Program = {
@@ -21,8 +23,8 @@ const PROGRAM: Program = {
       describe: 'How often to look for new processes that sent no event',
     },
     'reconcile-interval': { type: 'string', default: '5s', describe: 'How often to look again at a few older ones' },
-    wm: { type: 'string', default: 'auto', choices: ['auto', 'none'], describe: 'Window manager' },
-    terminal: { type: 'string', default: 'auto', choices: ['auto', 'none'], describe: 'Terminal' },
+    wm: { type: 'string', default: 'auto', choices: WM_CHOICES, describe: 'Use only this window manager' },
+    terminal: { type: 'string', default: 'auto', choices: TERMINAL_CHOICES, describe: 'Use only this terminal' },
     ...Object.assign({}, ...AGENTS.map((agent) => agent.options)),
   },
 };
@@ -44,6 +46,8 @@ await runProgram(PROGRAM, async (invocation) => {
     statePath: resolve(invocation.values.state ?? defaultStatePath()),
     scope: process.env.SWITCHBOARD_SCOPE ?? '',
     flags: invocation.values,
+    wm: invocation.values.wm ?? 'auto',
+    terminal: invocation.values.terminal ?? 'auto',
     scanMs: durationOf(invocation, 'scan-interval'),
     reconcileMs: durationOf(invocation, 'reconcile-interval'),
   };

@@ -3,7 +3,14 @@ import { isFinished } from '../core/children.ts';
 import { resolve } from '../core/resolver.ts';
 import { MAIN, type Prompt, type Session, type Usage } from '../core/session.ts';
 import { waitsOf } from '../core/waits.ts';
-import { type AgentBlock, type WireGraph, type WirePrompt, type WireSession, wireTime } from '../protocol/snapshot.ts';
+import {
+  AGENTS_WITH_BLOCKS,
+  type AgentBlock,
+  type WireGraph,
+  type WirePrompt,
+  type WireSession,
+  wireTime,
+} from '../protocol/snapshot.ts';
 import { wireGraph } from './graph-projection.ts';
 
 function unlessEmpty<Item>(items: Item[]): Item[] | undefined {
@@ -60,7 +67,8 @@ function wireUsage({ model, contextTokens: used, contextWindow: size, quota }: U
 }
 
 export function wireSession(session: Session): WireSession {
-  const { conversation, displayName, limit, failure } = session;
+  const { conversation, displayName, limit, failure, placement } = session;
+  const { window } = placement;
   const { status, since, decidedAt } = session.decision;
   const statusSince = status === 'unknown' ? undefined : wireTime(since);
   const waits = status === 'permission' ? waitsOf(session, decidedAt) : [];
@@ -74,7 +82,8 @@ export function wireSession(session: Session): WireSession {
     tty: session.tty,
     started_at: wireTime(session.startedAt),
     birth: session.birth,
-    focused: false,
+    focused: placement.focused,
+    unseen: session.unseen || undefined,
     suspended: session.suspended || undefined,
     headless: session.headless || undefined,
     usage_limit:
@@ -82,6 +91,7 @@ export function wireSession(session: Session): WireSession {
         ? { observed_at: wireTime(limit.at), resets_at: wireTime(limit.resetsAt), source: limit.source }
         : undefined,
     turn_failure: failure && { observed_at: wireTime(failure.at), kind: failure.kind, source: failure.source },
+    navigable: undefined,
     agent: session.agent,
     status,
     status_since: statusSince,
@@ -99,6 +109,18 @@ export function wireSession(session: Session): WireSession {
         native_baseline: displayName.nativeBaseline,
       },
     resolved_name: displayName?.value ?? session.name,
-    ...(graph && { [session.agent]: agentBlock(session, graph, waits, statusSince), agent_graph: graph }),
+    wezterm: undefined,
+    hyprland: window && {
+      address: window.address,
+      workspace: window.workspace,
+      workspace_id: window.workspaceId,
+      monitor: '',
+    },
+    ...placement.wire,
+    ...(graph &&
+      AGENTS_WITH_BLOCKS.includes(session.agent) && {
+        [session.agent]: agentBlock(session, graph, waits, statusSince),
+      }),
+    agent_graph: graph,
   };
 }

@@ -1,6 +1,7 @@
 /** Carries what an earlier daemon knew over a restart. Its state.json is all that is kept. */
 import { readFileSync } from 'node:fs';
 import * as v from 'valibot';
+import { type Placement, SCREEN_TRUST_MS } from '../core/placement.ts';
 import { type Child, type Prompt, RESTORED, type Session } from '../core/session.ts';
 import { parseJsonOrNothing, parseOrNothing } from '../protocol/json.ts';
 import {
@@ -51,6 +52,8 @@ function factsFrom(row: WireSession, block: AgentBlock | undefined): Partial<Ses
   });
   return {
     listed: true,
+    placement: placementFrom(row),
+    unseen: row.unseen ?? false,
     startedAt: Date.parse(row.started_at),
     name: graph ? graph.nodes[0]?.nickname : row.resolved_name,
     displayName: named && { value: named.value, origin: named.origin, nativeBaseline: named.native_baseline },
@@ -71,12 +74,24 @@ function factsFrom(row: WireSession, block: AgentBlock | undefined): Partial<Ses
   };
 }
 
+/** It stands until the session is located again, so that a restart does not shuffle the list. */
+function placementFrom({ hyprland: window, wezterm, herdr, focused }: WireSession): Placement {
+  return {
+    window: window && { address: window.address, workspace: window.workspace, workspaceId: window.workspace_id },
+    focused,
+    navigable: window !== undefined,
+    wire: { ...(wezterm && { wezterm }), ...(herdr && { herdr }) },
+  };
+}
+
 function merge(found: Session, { row, block }: SavedSession, savedAt: number): Session {
   const known = { ...found, ...factsFrom(row, block) };
   const { status, agent_graph: graph } = row;
   const since = timeFrom(row.status_since);
   if (status === 'unknown' || since === undefined) return known;
-  const freshUntil = timeFrom(graph?.fresh_until);
+  // What was read off a screen has nothing to renew it, should that terminal be gone.
+  const freshUntil =
+    row.herdr && graph?.source === 'herdr' ? Date.now() + SCREEN_TRUST_MS : timeFrom(graph?.fresh_until);
   const running = graph ? graph.summary.runtime === 'active' : status === 'working' || status === 'permission';
   const activity = status === 'permission' ? 'approval' : running ? 'working' : 'idle';
   const now = Date.now();

@@ -1,9 +1,11 @@
 /** From a request to its response, whichever way it came. */
+import { select } from '../core/selector.ts';
 import { runQuickly } from '../ctl/quick.ts';
 import { messageOf } from '../protocol/errors.ts';
 import { type Ask, parseRequest, type Question, type Reply } from '../protocol/requests.ts';
 import { faultCounts } from '../seams/agents/diagnostics.ts';
 import type { Diagnosis } from './diagnosis.ts';
+import type { Navigator } from './navigation/navigator.ts';
 import { HOSTNAME, type Publisher, type View } from './publisher.ts';
 import type { Roster } from './roster.ts';
 
@@ -11,6 +13,7 @@ export interface Service {
   readonly publisher: Publisher;
   readonly roster: Roster;
   readonly diagnosis: Diagnosis;
+  readonly navigator: Navigator;
 }
 
 export type Response = { readonly reply: string | Buffer } | { readonly stream: View };
@@ -23,12 +26,8 @@ function viewOf({ cmd }: { cmd: string }): View {
   return cmd.endsWith('-all') ? 'aggregate' : 'local';
 }
 
-async function answer(
-  question: Question,
-  { publisher, roster, diagnosis }: Service,
-  caller: number,
-  sentAt?: number,
-): Promise<Reply> {
+async function answer(question: Question, service: Service, caller: number, sentAt?: number): Promise<Reply> {
+  const { publisher, roster, diagnosis, navigator } = service;
   switch (question.cmd) {
     case 'list':
     case 'list-all':
@@ -39,6 +38,18 @@ async function answer(
         payload: question.payload,
         at: Math.min(sentAt ?? Number.POSITIVE_INFINITY, Date.now()),
       });
+      return { ok: true };
+    case 'focus':
+      await navigator.focus(select(publisher.current().snapshot('aggregate').sessions, question.selector ?? ''));
+      return { ok: true };
+    case 'focus-session':
+      await navigator.focus(question);
+      return { ok: true };
+    case 'cycle':
+      await navigator.cycle(question.direction);
+      return { ok: true };
+    case 'attention':
+      await navigator.attention();
       return { ok: true };
     case 'explain':
       if (question.hostname && question.hostname.toLowerCase() !== HOSTNAME)

@@ -15,6 +15,10 @@ const REQUESTS = {
   'subscribe-all': noFields,
   /** The sender must be the agent or descend from it. */
   'agent-hook': v.object({ agent: v.string(), event: v.string(), payload: v.optional(v.unknown()) }),
+  focus: v.object({ selector: v.optional(v.string()) }),
+  'focus-session': v.object({ hostname: v.optional(v.string()), pid: v.number(), started_at: v.string() }),
+  cycle: v.object({ direction: v.picklist(['next', 'prev']) }),
+  attention: noFields,
   explain: v.object({ pid: v.number(), hostname: v.optional(v.string()) }),
   decisions: noFields,
   'agent-diagnostics': noFields,
@@ -29,6 +33,10 @@ interface Replies {
   list: { snapshot: Snapshot };
   'list-all': { snapshot: Snapshot };
   'agent-hook': { ok: true };
+  focus: { ok: true };
+  'focus-session': { ok: true };
+  cycle: { ok: true };
+  attention: { ok: true };
   explain: { ok: true; explanation: Explanation };
   decisions: { ok: true; decisions: readonly DecisionEntry[] };
   'agent-diagnostics': { ok: true; diagnostics?: AgentDiagnostic[]; observers: Record<string, ObserverHealth> };

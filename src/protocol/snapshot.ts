@@ -102,7 +102,8 @@ export const sessionSchema = v.object({
   tty: described(v.string(), 'Terminal device, or ""'),
   started_at: described(time, "The process's start. With the pid it identifies the session, so compare it as text"),
   birth: optional(v.string(), 'Opaque identity of the process'),
-  focused: v.boolean(),
+  focused: described(v.boolean(), 'Its pane is the active one, in the focused window'),
+  unseen: optional(v.boolean(), 'It finished a turn while not focused, and has not been looked at since'),
   suspended: optional(v.boolean(), 'Stopped by Ctrl-Z or SIGSTOP'),
   headless: optional(v.boolean(), 'Has no terminal interface, like claude -p'),
   usage_limit: optional(
@@ -113,6 +114,7 @@ export const sessionSchema = v.object({
     v.object({ observed_at: time, kind: v.picklist(['unreachable', 'auth']), source: v.optional(v.string()) }),
     'From a failed turn until the session acts again',
   ),
+  navigable: optional(v.boolean(), 'A jump can reach it. Only in the aggregate view'),
   agent: optional(v.string(), 'Which agent this is'),
   status: described(v.picklist([...KNOWN_STATUSES, 'unknown']), 'The status to show'),
   status_since: optional(time, 'When the status began; absent while it is unknown'),
@@ -139,6 +141,35 @@ export const sessionSchema = v.object({
     'A name that belongs to one conversation',
   ),
   resolved_name: optional(v.string(), 'The name to show. Not sanitised'),
+  wezterm: optional(
+    v.object({
+      mux_pid: integer,
+      mux_socket: v.string(),
+      pane_id: integer,
+      tab_id: integer,
+      window_id: integer,
+      window_title: described(v.string(), 'As last listed, without its spinner. Not sanitised'),
+    }),
+    'In a wezterm pane',
+  ),
+  hyprland: optional(
+    v.object({
+      address: described(v.string(), 'Opaque'),
+      workspace: described(v.string(), 'Its name. Not sanitised'),
+      workspace_id: described(integer, '0 if unknown'),
+      monitor: described(v.string(), 'Always ""'),
+    }),
+    'Its window, under any window manager',
+  ),
+  herdr: optional(
+    v.object({
+      pane_id: v.string(),
+      socket: v.string(),
+      agent: v.optional(v.string()),
+      status: v.optional(v.string()),
+    }),
+    "In a herdr pane, with herdr's own words for the agent and its status",
+  ),
   claude: optional(agentBlock, 'The block named by `agent` is present once that agent has said anything'),
   codex: v.optional(agentBlock),
   pi: v.optional(agentBlock),
@@ -149,7 +180,10 @@ export const sessionSchema = v.object({
 
 export const snapshotSchema = v.object({
   schema_version: v.literal(SCHEMA_VERSION),
-  sessions: described(v.array(sessionSchema), 'Oldest first, then by pid'),
+  sessions: described(
+    v.array(sessionSchema),
+    'By workspace, with sessions that have none last; then oldest first, then by pid',
+  ),
   updated_at: described(time, 'When anything else last changed'),
   capabilities: v.optional(
     v.object({ observe: v.boolean(), navigate: v.boolean(), wm: v.string(), terminal: v.string() }),
@@ -162,6 +196,14 @@ export type WireNode = v.InferOutput<typeof node>;
 export type WireGraph = v.InferOutput<typeof agentGraph>;
 export type WireSession = v.InferOutput<typeof sessionSchema>;
 export type Snapshot = v.InferOutput<typeof snapshotSchema>;
+export type Capabilities = NonNullable<Snapshot['capabilities']>;
+
+/** The agents that have a block of their own. */
+export const AGENTS_WITH_BLOCKS: readonly string[] = Object.entries(sessionSchema.entries)
+  .filter(
+    ([, schema]) => 'wrapped' in schema && 'entries' in schema.wrapped && schema.wrapped.entries === agentBlock.entries,
+  )
+  .map(([key]) => key);
 
 export function wireTime(ms: number): string;
 export function wireTime(ms: number | undefined): string | undefined;

@@ -12,6 +12,9 @@ interface Addon {
   exchange(path: string, otherPath: string): number;
   listen(path: string): number;
   accept(fd: number): number;
+  connect(path: string): number;
+  socketPeer(inode: number): number;
+  isRawTerminal(fd: number): number;
   bootTime(): number;
   pollStart(fd: number, ready: () => void): object | number;
   pollStop(handle: object): void;

@@ -1,0 +1,97 @@
+/** One tmux server, on whichever socket it listens. */
+import { runClient } from '../calls.ts';
+import { ClientWatch, orDetached } from '../clients.ts';
+import { listenersOf } from '../descriptors.ts';
+import type { Outlet, Pane, Seat, Terminal, TerminalContext } from '../terminal.ts';
+import { LIST, type Listing, parseListing, type TmuxClient, type TmuxPane } from './listing.ts';
+import { ForeignProtocolError, runOnSocket } from './wire.ts';
+
+/** A binding may act through a script, and a new client needs time to attach. */
+const AFTER_KEY_MS = [0, 150];
+const AFTER_LAUNCH_MS = [25, 250, 1500];
+
+class Tmux implements Terminal {
+  /** False for a server whose protocol is not ours. Its own executable is run instead. */
+  readsCheaply = true;
+  readonly #context: TerminalContext;
+  readonly #watch: ClientWatch;
+  #socket: string | undefined;
+  #listing: Listing | undefined;
+  #calls = 0;
+  #newestListed = 0;
+
+  constructor(context: TerminalContext) {
+    this.#context = context;
+    this.#watch = new ClientWatch(context.owner, {
+      keyTaken: () => context.readAfter(...AFTER_KEY_MS),
+      // Our own launches would be a cue for the next.
+      launched: () => this.readsCheaply && context.readAfter(...AFTER_LAUNCH_MS),
+      left: () => context.readAfter(...AFTER_KEY_MS),
+      moved: context.changed,
+    });
+  }
+
+  read(): Promise<void> {
+    return this.#runAndList([]);
+  }
+
+  paneOf({ tty }: Seat): Pane | undefined {
+    const pane = this.#listing?.panes.get(tty);
+    if (!pane) return undefined;
+    const outlets = this.#listing?.clients.map((client) => this.#outlet(pane, client)) ?? [];
+    const select = () => this.#runAndList(['select-window', '-t', pane.id, ';', 'select-pane', '-t', pane.id, ';']);
+    return { outlets: orDetached(outlets, 'tmux', select) };
+  }
+
+  followsPtys(): boolean {
+    return this.readsCheaply;
+  }
+
+  stop(): void {
+    this.#watch.stop();
+  }
+
+  #outlet(pane: TmuxPane, client: TmuxClient): Outlet {
+    const isBorrowed = !pane.sessions.includes(client.session);
+    // Naming the session keeps a client in its own, where several share the window.
+    const target = `${isBorrowed ? pane.sessions[0] : client.session}:.${pane.id}`;
+    return {
+      to: { type: 'seat', seat: client },
+      showing: client.paneId === pane.id,
+      isBorrowed,
+      usedAt: Math.max(client.activityAt, this.#watch.usedAt(client)),
+      select: () => this.#runAndList(['switch-client', '-c', client.tty, '-t', target, ';']),
+    };
+  }
+
+  async #runAndList(commands: readonly string[]): Promise<void> {
+    const call = ++this.#calls;
+    const listing = parseListing(await this.#run([...commands, ...LIST]));
+    if (call < this.#newestListed) return;
+    this.#newestListed = call;
+    this.#listing = listing;
+    this.#watch.follow(
+      listing.clients,
+      listing.clients.map(({ paneTty }) => paneTty),
+    );
+  }
+
+  async #run(args: readonly string[]): Promise<string> {
+    const { pid } = this.#context.owner;
+    this.#socket ??= listenersOf(pid)[0];
+    if (!this.#socket) throw new Error(`tmux (pid ${pid}) listens on no socket`);
+    if (!this.readsCheaply)
+      return runClient('tmux', `/proc/${pid}/exe`, ['-S', this.#socket, ...args], { LANG: 'C.UTF-8' });
+    try {
+      return await runOnSocket(this.#socket, args);
+    } catch (error) {
+      if (!(error instanceof ForeignProtocolError)) throw error;
+      this.readsCheaply = false;
+      return this.#run(args);
+    }
+  }
+}
+
+export function open(context: TerminalContext): Terminal {
+  return new Tmux(context);
+}
