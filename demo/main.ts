@@ -9,7 +9,9 @@ import { play } from './stand-in.ts';
 const home = realpathSync(mkdtempSync(join(tmpdir(), 'switchboard-demo-')));
 process.on('exit', () => rmSync(home, { recursive: true, force: true, maxRetries: 3 }));
 
-const inherited = Object.entries(process.env).filter(([name]) => !/^(XDG_|CLAUDE|DBUS_|WAYLAND_|DISPLAY$)/.test(name));
+const inherited = Object.entries(process.env).filter(
+  ([name]) => !/^(XDG_|CLAUDE|DBUS_|WAYLAND_|DISPLAY$|SWAYSOCK|I3SOCK|HYPRLAND_|NIRI_)/.test(name),
+);
 const env = { ...Object.fromEntries(inherited), HOME: home, XDG_RUNTIME_DIR: home, SWITCHBOARD_SCOPE: home };
 
 for (const part of CAST) void play(part, home, env);

@@ -51,7 +51,14 @@ export function nodesOf(session: Session, verdict: Verdict, waits: readonly Prom
     placed.add(child);
     const attention = waitsOf((writer) => writer === child.id);
     const isKnown = child.lifecycle !== 'unknown' || child.runtime === 'active' || child.runtime === 'idle';
-    nodes.push({ ...child, parentId, attention, isLive: !isFinished(child) && (isKnown || attention !== undefined) });
+    const changedAt = Math.max(child.changedAt, waits.find(({ writer }) => writer === child.id)?.since ?? 0);
+    nodes.push({
+      ...child,
+      parentId,
+      attention,
+      changedAt,
+      isLive: !isFinished(child) && (isKnown || attention !== undefined),
+    });
     for (const next of children) if (next.parentId === child.id) place(next, child.id);
   }
 

@@ -3,6 +3,7 @@ import { newSession, type Session } from '../core/session.ts';
 import type { ObserverHealth } from '../protocol/diagnosis.ts';
 import type { Agent, AgentAdapter, Flags, Hook } from '../seams/agents/agent.ts';
 import { countFault } from '../seams/agents/diagnostics.ts';
+import { lastReply } from '../seams/agents/last-reply.ts';
 import { birthOf, type ProcessImage, readImage, readStat } from '../seams/process/proc.ts';
 import type { ProcessStat } from '../seams/process/stat.ts';
 import { FollowedProcess } from './followed-process.ts';
@@ -41,6 +42,12 @@ export class Roster {
     return Object.fromEntries(
       [...this.adapters].flatMap(([{ name }, adapter]) => (adapter?.health ? [[name, adapter.health()]] : [])),
     );
+  }
+
+  lastReply(pid: number, startedAt: number): string | undefined {
+    const followed = this.#followed.get(pid);
+    if (followed?.current().startedAt !== startedAt) throw new Error(`local session ${pid} is no longer live`);
+    return lastReply(followed.agent, followed.current().conversation?.transcript);
   }
 
   isFollowed(pid: number): boolean {

@@ -55,6 +55,8 @@ async function answer(question: Question, service: Service, caller: number, sent
       if (question.hostname && question.hostname.toLowerCase() !== HOSTNAME)
         throw new Error('explain answers only for this host');
       return { ok: true, explanation: diagnosis.explain(question.pid) };
+    case 'last-reply':
+      return { ok: true, reply: roster.lastReply(question.pid, Date.parse(question.started_at)) };
     case 'decisions':
       return { ok: true, decisions: diagnosis.decisions };
     case 'agent-diagnostics': {

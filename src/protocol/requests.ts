@@ -20,6 +20,7 @@ const REQUESTS = {
   cycle: v.object({ direction: v.picklist(['next', 'prev']) }),
   attention: noFields,
   explain: v.object({ pid: v.number(), hostname: v.optional(v.string()) }),
+  'last-reply': v.object({ pid: v.number(), started_at: v.string() }),
   decisions: noFields,
   'agent-diagnostics': noFields,
   /** The relay's: a whole switchboard-ctl command line. */
@@ -38,6 +39,7 @@ interface Replies {
   cycle: { ok: true };
   attention: { ok: true };
   explain: { ok: true; explanation: Explanation };
+  'last-reply': { ok: true; reply?: string };
   decisions: { ok: true; decisions: readonly DecisionEntry[] };
   'agent-diagnostics': { ok: true; diagnostics?: AgentDiagnostic[]; observers: Record<string, ObserverHealth> };
 }

@@ -1,11 +1,12 @@
 #!/usr/bin/env node
 import { homedir } from 'node:os';
+import { askAt } from '../protocol/client.ts';
 import { type Program, SOCKET_OPTION, socketPathOf } from '../protocol/command-line.ts';
 import { exitWhenOutputCloses, runProgram } from '../protocol/program.ts';
 import type { Snapshot } from '../protocol/snapshot.ts';
 import { feed } from './feed.ts';
-import { type Line, paint } from './line.ts';
-import { disconnectedView, listView } from './view.ts';
+import { paint } from './line.ts';
+import { disconnectedView, plainView } from './view.ts';
 
 const PROGRAM: Program = {
   name: 'claude-tui',
@@ -17,36 +18,22 @@ const PROGRAM: Program = {
   },
 };
 
-const UNBOUNDED = Number.POSITIVE_INFINITY;
-
-function viewOf(state: Snapshot | string, size: { width: number; height: number }): Line[] {
-  return typeof state === 'string'
-    ? disconnectedView(state)
-    : listView(state, { ...size, now: Date.now(), home: homedir() });
-}
-
 function plainFrame(state: Snapshot | string): string {
-  const width = process.stdout.columns || UNBOUNDED;
-  const lines = viewOf(state, { width, height: UNBOUNDED }).map((line) => paint(line, width, false));
-  return `${lines.join('\n')}\n`;
-}
-
-async function showLive(states: AsyncIterable<Snapshot | string>): Promise<void> {
-  const { openScreen } = await import('./screen.ts');
-  let current: Snapshot | string | undefined;
-  const redraw = () => current && screen.draw(viewOf(current, screen.size()));
-  const screen = openScreen(redraw);
-  setInterval(redraw, 1000);
-  for await (current of states) redraw();
+  const width = process.stdout.columns || Number.POSITIVE_INFINITY;
+  const viewport = { width, height: Number.POSITIVE_INFINITY, now: Date.now(), home: homedir() };
+  const lines = typeof state === 'string' ? disconnectedView(state, width) : plainView(state, viewport);
+  return `${lines.map((line) => paint(line, width)).join('\n')}\n`;
 }
 
 await runProgram(PROGRAM, async (invocation) => {
   exitWhenOutputCloses();
   // Dying of a signal would skip the exit handlers that restore the terminal and stop our daemon.
-  for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, () => process.exit(0));
-  const states = feed(socketPathOf(invocation), invocation.switches.has('start-daemon'));
+  for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP', 'SIGQUIT']) process.on(signal, () => process.exit(0));
+  const socketPath = socketPathOf(invocation);
+  const states = feed(socketPath, invocation.switches.has('start-daemon'));
   const once = invocation.switches.has('once');
-  if (!once && process.stdout.isTTY && process.stdin.isTTY) return showLive(states);
+  const isScreen = process.stdout.isTTY && process.stdin.isTTY && process.env.TERM !== 'dumb';
+  if (!once && isScreen) return (await import('./live.ts')).showLive(states, askAt(socketPath));
 
   let previous: Snapshot | string | undefined;
   for await (const state of states) {

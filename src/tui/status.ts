@@ -21,7 +21,7 @@ export function needsUser({ status }: WireSession): boolean {
   return status === 'permission' || status === 'error';
 }
 
-function clockTime(time: string, now: number): string {
+export function clockTime(time: string, now: number): string {
   const date = new Date(time);
   const weekday = date.toDateString() === new Date(now).toDateString() ? '' : `${date.toDateString().slice(0, 3)} `;
   return weekday + date.toTimeString().slice(0, 5);
@@ -45,4 +45,22 @@ export function childStatusOf(
   if (lifecycle !== 'running') return { text: lifecycle, style: lifecycle === 'errored' ? 'red' : 'dim' };
   if (isPaused) return { text: 'paused', style: 'dim' };
   return runtime === 'active' ? { text: 'active', style: 'green' } : { text: runtime.replace('_', ' '), style: 'dim' };
+}
+
+export function nameOf({ resolved_name, agent }: WireSession): string {
+  return resolved_name ?? agent ?? '';
+}
+
+export function formatTokens(tokens: number): string {
+  return tokens < 1000
+    ? `${tokens}`
+    : tokens < 999_500
+      ? `${Math.round(tokens / 1000)}k`
+      : `${Number((tokens / 1e6).toFixed(1))}M`;
+}
+
+/** A share where the window's size is known, and a count where it is not. */
+export function contextOf({ context }: WireSession): string {
+  if (!context) return '';
+  return context.used_percent === undefined ? formatTokens(context.used_tokens) : `${context.used_percent}%`;
 }

@@ -1,30 +1,40 @@
-/** The list, as a pure function of a snapshot. */
-import { formatAge } from '../core/duration.ts';
-import { abbreviateHome } from '../core/text.ts';
+/** Whole frames, as pure functions of a snapshot and the list's state. */
 import type { Snapshot, WireSession } from '../protocol/snapshot.ts';
 import { childRows } from './child-rows.ts';
-import { clip, type Line, pad, span, widthOf } from './line.ts';
-import { needsUser, noteOf, statusOf } from './status.ts';
+import { type Detail, detailView } from './detail-view.ts';
+import { type Line, pad, span, widthOf, wrap } from './line.ts';
+import { rowDrawer, type Viewport } from './session-rows.ts';
+import { BINDINGS, type ListState, matching } from './state.ts';
+import { needsUser } from './status.ts';
 
-export interface Viewport {
-  readonly width: number;
-  readonly height: number;
-  readonly now: number;
-  readonly home: string;
+export interface Frame {
+  readonly lines: readonly Line[];
+  /** For each line, the index among the shown sessions of the one that it belongs to. */
+  readonly targets: readonly (number | undefined)[];
+  /** The first list line in view, to be passed back in so that the list moves only when it must. */
+  readonly scroll: number;
 }
 
-const GAP = '  ';
-const MAX_NAME_WIDTH = 40;
-const MAX_NOTE_WIDTH = 28;
-const MIN_FOLDER_WIDTH = 12;
-const MIN_WIDTH_FOR_DETAILS = 72;
+interface Entry {
+  readonly index: number;
+  readonly isRoot: boolean;
+  draw(): Line;
+}
 
-const EMPTY_HINT: Line[] = [
-  [span('  No agent sessions yet.')],
-  [],
-  [span('  Run '), span('claude', 'bold'), span(', or another agent, in any other terminal and it appears here.')],
-  [span('  No agent installed? In the checkout, try ', 'dim'), span('npm run demo', 'bold')],
-];
+const MIN_HEIGHT_FOR_DETAIL = 16;
+const DETAIL_HEIGHT = { least: 6, most: 14, share: 0.35 };
+const HINTS = ['? help', 'q quit', 'enter jump', '/ filter', 'tab next waiting', 'd details'];
+
+function paragraph(text: string, width: number): Line[] {
+  return wrap(text, width - 2).map((line) => [span(`  ${line}`)]);
+}
+
+function emptyHint(width: number): Line[] {
+  return paragraph(
+    'No agent sessions yet.\n\nRun claude, or another agent, in any other terminal and it appears here.\nNo agent installed? In the checkout, try: npm run demo',
+    width,
+  );
+}
 
 function header({ sessions, capabilities }: Snapshot): Line {
   const waiting = sessions.filter(needsUser).length;
@@ -37,72 +47,117 @@ function header({ sessions, capabilities }: Snapshot): Line {
   ];
 }
 
-function cellsOf(session: WireSession, { now, home }: Viewport) {
-  const { status_since: since, suspended, headless } = session;
-  const { text: status, style } = statusOf(session);
-  return {
-    mark: session.focused ? '*' : ' ',
-    status,
-    style,
-    age: since && !suspended ? formatAge(now - Date.parse(since)) : '',
-    name: session.resolved_name ?? session.agent ?? '',
-    folder: abbreviateHome(session.cwd, home),
-    details: [`pid ${session.pid}`, headless && 'headless', clip(noteOf(session, now), MAX_NOTE_WIDTH)]
-      .filter(Boolean)
-      .join(GAP),
-  };
-}
-
-function rows(sessions: readonly WireSession[], viewport: Viewport): Line[] {
-  const cells = sessions.map((session) => cellsOf(session, viewport));
-  const widest = (column: 'name' | 'folder' | 'details') => Math.max(0, ...cells.map((row) => widthOf(row[column])));
-  const statusWidth = '● permission'.length;
-  const ageWidth = '23h59m'.length;
-  const detailsWidth = viewport.width >= MIN_WIDTH_FOR_DETAILS ? GAP.length + widest('details') : 0;
-  const room = viewport.width - 4 - statusWidth - ageWidth - 2 * GAP.length - detailsWidth;
-  const folderShare = Math.min(widest('folder'), Math.max(MIN_FOLDER_WIDTH, Math.floor(room / 2)));
-  const nameWidth = Math.min(widest('name'), MAX_NAME_WIDTH, Math.max(room - folderShare, Math.floor(room / 2)));
-  const folderWidth = Math.min(widest('folder'), room - nameWidth);
-  return cells.map((row) => [
-    span(`  ${row.mark} `),
-    span(pad(row.status, statusWidth), row.style),
-    span(pad(row.age, ageWidth, 'right'), 'dim'),
-    span(GAP + pad(clip(row.name, nameWidth), nameWidth), row.style === 'dim' ? undefined : 'bold'),
-    span(GAP + pad(clip(row.folder, folderWidth, 'start'), folderWidth)),
-    span(detailsWidth > 0 ? GAP + row.details : '', 'dim'),
+function entriesOf(
+  sessions: readonly WireSession[],
+  viewport: Viewport,
+  selected: number,
+  onlyWaiting: boolean,
+): Entry[] {
+  const drawRow = rowDrawer(sessions, viewport);
+  return sessions.flatMap((session, index) => [
+    { index, isRoot: true, draw: () => drawRow(session, index === selected) },
+    ...childRows(session, viewport.width, viewport.now, onlyWaiting && index !== selected).map((line) => ({
+      index,
+      isRoot: false,
+      draw: () => line,
+    })),
   ]);
 }
 
-/** When not all fit, the ones that wait are the last to be left out. */
-function mostUrgent(sessions: readonly WireSession[], count: number): WireSession[] {
-  const ranked = sessions.toSorted((a, b) => Number(needsUser(b)) - Number(needsUser(a)));
-  const kept = new Set(ranked.slice(0, Math.max(0, count)));
-  return sessions.filter((session) => kept.has(session));
+/** Every session and child, for output that is not a screen. */
+export function plainView(snapshot: Snapshot, viewport: Viewport): Line[] {
+  const rows = entriesOf(snapshot.sessions, viewport, -1, false).map((entry) => entry.draw());
+  return [header(snapshot), [], ...(rows.length > 0 ? rows : emptyHint(viewport.width))];
 }
 
-export function listView(snapshot: Snapshot, viewport: Viewport): Line[] {
-  const { sessions } = snapshot;
-  const top = [header(snapshot), []];
-  if (sessions.length === 0) return [...top, ...EMPTY_HINT];
-  const room = viewport.height - top.length;
-  const roots = rows(sessions, viewport);
-  // Every child if there is room, else the blocked ones, else none.
-  for (const onlyWaiting of [false, true]) {
-    const lines = sessions.flatMap((session, index) => [
-      roots[index] ?? [],
-      ...childRows(session, viewport.width, viewport.now, onlyWaiting),
-    ]);
-    if (lines.length <= room) return [...top, ...lines];
-  }
-  if (sessions.length <= room) return [...top, ...roots];
-  const shown = mostUrgent(sessions, room - 1);
-  return [...top, ...rows(shown, viewport), [span(`    +${sessions.length - shown.length} more`, 'dim')]];
-}
-
-export function disconnectedView(reason: string): Line[] {
+export function disconnectedView(reason: string, width: number): Line[] {
   return [
     [span('switchboard', 'bold'), span(' · '), span('waiting for the daemon', 'red')],
     [],
-    ...reason.split('; ').map((sentence) => [span(`  ${sentence}`, 'dim')]),
+    ...paragraph(reason, width),
   ];
+}
+
+function helpLines(): Line[] {
+  const keys = [
+    ...BINDINGS,
+    { shown: 'click', help: 'select; again to jump' },
+    { shown: '*', help: 'marks the focused session' },
+  ];
+  return keys.map(({ shown, help }) => [span(`  ${pad(shown, 9)}`, 'accent'), span(help)]);
+}
+
+function footer({ mode, filter, notice }: ListState, width: number): Line {
+  if (notice) return [span(notice, 'amber')];
+  if (mode === 'help') return [span('any key closes this', 'dim')];
+  if (mode === 'filter') return [span('/', 'accent'), span(filter), span('▏', 'accent')];
+  const lead = filter ? [span(`/${filter}`, 'accent'), span(' · esc clears · ', 'dim')] : [];
+  const room = width - lead.reduce((sum, { text }) => sum + widthOf(text), 0);
+  const hints = HINTS.filter((_, index) => HINTS.slice(0, index + 1).join(' · ').length <= room);
+  return [...lead, span(hints.join(' · '), 'dim')];
+}
+
+/** Says how many sessions are out of view, so that a red one is never simply hidden. */
+function outOfView(arrow: string, entries: readonly Entry[], sessions: readonly WireSession[]): Line {
+  const hidden = entries.flatMap(({ isRoot, index }) => (isRoot ? (sessions[index] ?? []) : []));
+  const waiting = hidden.filter(needsUser).length;
+  if (entries.length === 0) return [];
+  return [
+    span(`    ${arrow} ${hidden.length || ''} more`.replace('  more', ' more'), 'dim'),
+    ...(waiting > 0 ? [span(' · ', 'dim'), span(`${waiting} waiting`, 'alarm')] : []),
+  ];
+}
+
+function scrollFor(entries: readonly Entry[], selected: number, room: number, previous: number): number {
+  const first = entries.findIndex(({ index }) => index === selected);
+  const last = entries.findLastIndex(({ index }) => index === selected);
+  return Math.max(0, Math.min(Math.max(previous, last - room + 1), first, entries.length - room));
+}
+
+export function detailHeight({ showsDetail, mode }: ListState, height: number): number {
+  if (!showsDetail || mode === 'help' || height < MIN_HEIGHT_FOR_DETAIL) return 0;
+  const { least, most, share } = DETAIL_HEIGHT;
+  return Math.max(least, Math.min(most, Math.floor(height * share)));
+}
+
+function fill(lines: readonly Line[], height: number): Line[] {
+  return Array.from({ length: Math.max(0, height) }, (_, row) => lines[row] ?? []);
+}
+
+export function liveView(
+  snapshot: Snapshot,
+  state: ListState,
+  detail: Detail,
+  viewport: Viewport,
+  previousScroll: number,
+): Frame {
+  const { width, height } = viewport;
+  const sessions = matching(snapshot.sessions, state.filter);
+  const selected = sessions[state.selectedIndex];
+  if (state.mode === 'help' || !selected) {
+    const nothing =
+      snapshot.sessions.length > 0 ? paragraph('No session matches the filter.', width) : emptyHint(width);
+    const body = fill([header(snapshot), [], ...(state.mode === 'help' ? helpLines() : nothing)], height - 1);
+    return { lines: [...body, footer(state, width)], targets: [], scroll: previousScroll };
+  }
+
+  const paneHeight = detailHeight(state, height);
+  // The header, the footer, and a line above and below for what is out of view.
+  const room = Math.max(1, height - paneHeight - 4);
+  const whole = entriesOf(sessions, viewport, state.selectedIndex, false);
+  const entries = whole.length <= room ? whole : entriesOf(sessions, viewport, state.selectedIndex, true);
+  const scroll = scrollFor(entries, state.selectedIndex, room, previousScroll);
+  const visible = entries.slice(scroll, scroll + room);
+  const lines = [
+    header(snapshot),
+    outOfView('↑', entries.slice(0, scroll), sessions),
+    ...fill(
+      visible.map((entry) => entry.draw()),
+      room,
+    ),
+    outOfView('↓', entries.slice(scroll + room), sessions),
+    ...fill(paneHeight > 0 ? detailView(selected, detail, { ...viewport, height: paneHeight }) : [], paneHeight),
+    footer(state, width),
+  ];
+  return { lines, targets: [undefined, undefined, ...visible.map(({ index }) => index)], scroll };
 }

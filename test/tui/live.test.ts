@@ -94,7 +94,7 @@ test('-once prints one plain frame, or exits 1 with no daemon', async ({ world }
   const { pid } = await StandInClaude.launch(world);
   expect(await world.run('claude-tui', ['-once', '-start-daemon'])).toEqual({
     code: 0,
-    stdout: `switchboard · 1 session · observe\n\n    ○ unknown           claude  ~/project  pid ${pid}\n`,
+    stdout: `switchboard · 1 session · observe\n\n    ○ unknown            claude  ~/project  pid ${pid}\n`,
     stderr: '',
   });
 });

@@ -107,6 +107,8 @@ export interface Agent extends ProgramSignature {
   /** Flags that it adds to the daemon. */
   readonly options?: Options;
   readonly integration?: Integration;
+  /** The text of a reply, if this line of its transcript is one. */
+  replyIn?(entry: Readonly<Record<string, unknown>>): string | undefined;
   /** Without one, its sessions are listed with no status. */
   createAdapter?(flags: Flags): AgentAdapter;
 }

@@ -1,5 +1,6 @@
 import { join } from 'node:path';
 import type { Agent } from '../agent.ts';
+import { assistantText } from '../last-reply.ts';
 import { ClaudeAdapter } from './adapter.ts';
 import { roleOf } from './command-line.ts';
 import { configFolder } from './folders.ts';
@@ -32,5 +33,6 @@ export const claude: Agent = {
     adds: 'exactly which subagent asks, and the size of the context window',
     isRequired: false,
   },
+  replyIn: ({ message, isSidechain }) => (isSidechain ? undefined : assistantText(message)),
   createAdapter: () => new ClaudeAdapter(),
 };

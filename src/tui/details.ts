@@ -1,0 +1,53 @@
+import { messageOf } from '../protocol/errors.ts';
+import type { Ask } from '../protocol/requests.ts';
+import type { WireSession } from '../protocol/snapshot.ts';
+import type { Detail } from './detail-view.ts';
+import { keyOf } from './state.ts';
+
+/** A transcript trails the status, so the reply is read once more after each change. */
+const SECOND_LOOK_MS = 500;
+
+/** Fetches the detail of the one session on show, when it is selected or changes. Nothing else is ever read. */
+export class Details {
+  readonly #ask: Ask;
+  readonly #arrived: () => void;
+  #shown: { key: string; version: string; detail: Detail } | undefined;
+  #secondLook: NodeJS.Timeout | undefined;
+
+  constructor(ask: Ask, arrived: () => void) {
+    this.#ask = ask;
+    this.#arrived = arrived;
+  }
+
+  /** What is known now. Pass nothing while no detail is on screen. */
+  of(session: WireSession | undefined): Detail {
+    const key = session && keyOf(session);
+    const version = JSON.stringify(session);
+    if (version === this.#shown?.version) return this.#shown?.detail ?? {};
+    clearTimeout(this.#secondLook);
+    const detail = key === this.#shown?.key ? { ...this.#shown?.detail, explanation: undefined } : {};
+    this.#shown = key === undefined ? undefined : { key, version, detail };
+    if (session) {
+      void this.#fetch(session);
+      this.#secondLook = setTimeout(() => this.#fetch(session), SECOND_LOOK_MS);
+    }
+    return detail;
+  }
+
+  async #fetch({ pid, hostname, started_at }: WireSession): Promise<void> {
+    const shown = this.#shown;
+    const [explanation, reply] = await Promise.all([
+      this.#ask({ cmd: 'explain', pid, hostname }).then(
+        ({ explanation }) => explanation,
+        () => undefined,
+      ),
+      this.#ask({ cmd: 'last-reply', pid, started_at }).then(
+        ({ reply }): Detail => ({ reply, absence: 'no reply yet' }),
+        (error): Detail => ({ absence: messageOf(error) }),
+      ),
+    ]);
+    if (!shown || shown !== this.#shown) return;
+    shown.detail = { explanation, ...reply };
+    this.#arrived();
+  }
+}
