@@ -2,12 +2,17 @@
 import { select } from '../core/selector.ts';
 import { runQuickly } from '../ctl/quick.ts';
 import { messageOf } from '../protocol/errors.ts';
+import { installedBuild } from '../protocol/installation.ts';
+import { VERSION } from '../protocol/program.ts';
 import { type Ask, parseRequest, type Question, type Reply } from '../protocol/requests.ts';
 import { faultCounts } from '../seams/agents/diagnostics.ts';
 import type { Diagnosis } from './diagnosis.ts';
 import type { Navigator } from './navigation/navigator.ts';
 import { HOSTNAME, type Publisher, type View } from './publisher.ts';
 import type { Roster } from './roster.ts';
+
+/** Read at the start, since an upgrade replaces it on disk. */
+const BUILD = installedBuild();
 
 export interface Service {
   readonly publisher: Publisher;
@@ -57,6 +62,8 @@ async function answer(question: Question, service: Service, caller: number, sent
       return { ok: true, explanation: diagnosis.explain(question.pid) };
     case 'last-reply':
       return { ok: true, reply: roster.lastReply(question.pid, Date.parse(question.started_at)) };
+    case 'version':
+      return { ok: true, version: VERSION, build: BUILD, pid: process.pid };
     case 'decisions':
       return { ok: true, decisions: diagnosis.decisions };
     case 'agent-diagnostics': {

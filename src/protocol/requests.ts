@@ -22,6 +22,7 @@ const REQUESTS = {
   explain: v.object({ pid: v.number(), hostname: v.optional(v.string()) }),
   'last-reply': v.object({ pid: v.number(), started_at: v.string() }),
   decisions: noFields,
+  version: noFields,
   'agent-diagnostics': noFields,
   /** The relay's: a whole switchboard-ctl command line. */
   run: v.object({ at: v.optional(v.number()), args: v.array(v.string()), stdin: v.string() }),
@@ -40,6 +41,7 @@ interface Replies {
   attention: { ok: true };
   explain: { ok: true; explanation: Explanation };
   'last-reply': { ok: true; reply?: string };
+  version: { ok: true; version: string; build: string; pid: number };
   decisions: { ok: true; decisions: readonly DecisionEntry[] };
   'agent-diagnostics': { ok: true; diagnostics?: AgentDiagnostic[]; observers: Record<string, ObserverHealth> };
 }

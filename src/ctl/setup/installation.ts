@@ -1,15 +1,14 @@
-/** Where this package is, and how an agent's hook can reach it. */
+/** How an agent's hook can reach this package. */
 import { existsSync } from 'node:fs';
-import { createRequire } from 'node:module';
 import { homedir } from 'node:os';
-import { dirname, join } from 'node:path';
+import { join } from 'node:path';
+import { shellWord } from '../../core/shell.ts';
+import { DIST } from '../../protocol/installation.ts';
 import { pathFolders } from '../../seams/agents/install-locations.ts';
 import { isSameFile } from '../../seams/process/files.ts';
 import type { HookProgram } from './hook-settings.ts';
 
 const CTL = 'switchboard-ctl';
-
-export const DIST = dirname(createRequire(import.meta.url).resolve('#addon'));
 
 /** `npm run` and `npx` add folders that an agent's shell will not have. */
 function ctlOnPath(): string | undefined {
@@ -25,10 +24,9 @@ function unquote(word: string): string {
 export function hookProgram(): HookProgram {
   const own = join(DIST, CTL);
   const onPath = ctlOnPath();
-  const quoted = /^[\w@%+=:,./-]+$/.test(own) ? own : `'${own.replaceAll("'", "'\\''")}'`;
   return {
     // The bare name survives upgrades, and suits dotfiles that other machines share.
-    word: onPath && isSameFile(onPath, own) ? CTL : quoted,
+    word: onPath && isSameFile(onPath, own) ? CTL : shellWord(own),
     works: (word) => (word === CTL ? onPath !== undefined : unquote(word).includes('$') || existsSync(unquote(word))),
   };
 }

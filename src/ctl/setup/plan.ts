@@ -2,11 +2,12 @@
 import { existsSync, lstatSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { messageOf } from '../../protocol/errors.ts';
+import { DIST } from '../../protocol/installation.ts';
 import type { Agent, HookIntegration, Integration, PluginIntegration } from '../../seams/agents/agent.ts';
 import { installLocations } from '../../seams/agents/install-locations.ts';
 import { attempt } from '../../seams/process/files.ts';
 import { addHooks, emptyContainers, hookSnippet, removeHooks } from './hook-settings.ts';
-import { DIST, hookProgram } from './installation.ts';
+import { hookProgram } from './installation.ts';
 import { type Receipt, receiptFor, saveReceipt } from './receipts.ts';
 import { checkWritable, readUserFile, writeUserFile } from './user-file.ts';
 
