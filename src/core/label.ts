@@ -1,31 +1,41 @@
 /** What a session is called in a picker or on a bar. The result is other people's text: escape it for its target. */
+import { folderNameOf, type ProjectEntry, projectAt, withoutProject, withProject } from './project.ts';
 
 export interface Labelled {
   readonly pid: number;
   readonly cwd: string;
+  readonly remote?: boolean;
   readonly resolved_name?: string;
   readonly claude?: unknown;
   readonly codex?: { readonly session_id?: string };
   readonly wezterm?: { readonly window_title: string };
 }
 
-const THREAD_PREFIX_LENGTH = 2;
-
-export function slugOf(text: string): string {
-  return text
-    .toLowerCase()
-    .replace(/[^a-z0-9]+/g, '-')
-    .replace(/^-|-$/g, '');
+export interface Description {
+  readonly label: string;
+  /** The name without its project prefix. */
+  readonly task: string;
+  /** The project's full name. */
+  readonly project: string;
 }
 
-/** `project-name`, unless the name already says which project it is. */
-export function labelOf({ pid, cwd, resolved_name, claude, codex, wezterm }: Labelled): string {
-  const folder = cwd.split('/').findLast(Boolean) ?? '';
+const THREAD_PREFIX_LENGTH = 2;
+
+function ownNameOf({ resolved_name, claude, codex, wezterm }: Labelled): string | undefined {
   // Only Claude Code puts its task in the title.
   const title = claude ? wezterm?.window_title : undefined;
-  const name = resolved_name || title || codex?.session_id?.slice(0, THREAD_PREFIX_LENGTH);
-  if (!name) return folder || `pid ${pid}`;
-  const project = slugOf(folder);
-  const lowered = name.toLowerCase();
-  return !project || lowered === project || lowered.startsWith(`${project}-`) ? name : `${project}-${name}`;
+  return resolved_name || title || codex?.session_id?.slice(0, THREAD_PREFIX_LENGTH);
+}
+
+export function describeSession(session: Labelled, root: string, entry?: ProjectEntry): Description {
+  const project = projectAt(root, entry);
+  const ownName = ownNameOf(session);
+  const name = ownName || folderNameOf(session.cwd) || `pid ${session.pid}`;
+  // The project's own folder would only name the project twice.
+  const isProjectName = !ownName && session.cwd === root;
+  return {
+    label: isProjectName ? entry?.canonical || name : withProject(name, project),
+    task: withoutProject(name, project),
+    project: project.full,
+  };
 }

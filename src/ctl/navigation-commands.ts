@@ -1,5 +1,6 @@
 import type { Direction } from '../core/ring.ts';
 import { select } from '../core/selector.ts';
+import { Projects } from '../protocol/projects.ts';
 import type { QuickCommand } from './command.ts';
 import { formatPicks } from './views.ts';
 
@@ -41,6 +42,10 @@ export const NAVIGATION_COMMANDS: Record<string, QuickCommand> = {
   },
   pick: {
     describe: 'Print a line for each session that can be jumped to, for fzf or rofi',
-    quick: async ({ ask }) => formatPicks((await ask({ cmd: 'list-all' })).snapshot),
+    async quick({ ask }) {
+      const { snapshot } = await ask({ cmd: 'list-all' });
+      const projects = new Projects();
+      return formatPicks(snapshot, (session) => projects.describe(session).label);
+    },
   },
 };

@@ -1,4 +1,3 @@
-import { labelOf } from '../core/label.ts';
 import { selectorOf } from '../core/selector.ts';
 import { printable } from '../core/text.ts';
 import type { Snapshot, WireSession } from '../protocol/snapshot.ts';
@@ -25,7 +24,7 @@ export function formatList({ sessions }: Snapshot): string {
 }
 
 /** Four fields to a line. `printable` replaces tabs and newlines, so no name can add a field or a line. */
-export function formatPicks({ sessions }: Snapshot): string {
+export function formatPicks({ sessions }: Snapshot, labelOf: (session: WireSession) => string): string {
   return sessions
     .filter(({ navigable }) => navigable)
     .map((row) => [selectorOf(row), `${markOf(row)} ${labelOf(row)}`, `ws ${row.hyprland?.workspace || '-'}`, row.cwd])

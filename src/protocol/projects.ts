@@ -1,7 +1,7 @@
 import { existsSync, type FSWatcher, readlinkSync, realpathSync, watch } from 'node:fs';
 import { basename, dirname, resolve } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
-import { type Description, describeSession, type Labelled } from '../core/project-label.ts';
+import { type Description, describeSession, type Labelled } from '../core/label.ts';
 import { projectRootOf, projectsPath, readProjects } from './projects-file.ts';
 
 /** An editor saves in several steps. */
