@@ -1,0 +1,108 @@
+/** The words of the hover card, as plain text. None of them changes faster than once a minute. */
+import { isFinished } from '../../core/children.ts';
+import { formatAge } from '../../core/duration.ts';
+import type { WireNode } from '../../protocol/snapshot.ts';
+import type { BarSession } from './scene.ts';
+
+const MINUTE_MS = 60_000;
+const MAX_WRITERS = 3;
+const SHORT_ID_LENGTH = 8;
+
+function dotted(...parts: (string | false | undefined)[]): string {
+  return parts.filter(Boolean).join(' · ');
+}
+
+function coarse(ms: number): string {
+  return ms < MINUTE_MS ? '<1m' : formatAge(ms);
+}
+
+function ageOf(time: string, now: number): string {
+  return coarse(now - Date.parse(time));
+}
+
+/** Cut from `toDateString`, because loading Intl's date formats costs megabytes. */
+function calendarOf(time: string, now: number) {
+  const date = new Date(time);
+  const [weekday, month] = date.toDateString().split(' ');
+  const isToday = date.toDateString() === new Date(now).toDateString();
+  return { date, weekday, month, isToday, clock: date.toTimeString().slice(0, 5) };
+}
+
+function startTime(time: string, now: number): string {
+  const { date, month, isToday, clock } = calendarOf(time, now);
+  return isToday ? clock : `${month} ${date.getDate()} ${clock}`;
+}
+
+function resetTime(time: string, now: number): string {
+  const { date, weekday, isToday, clock } = calendarOf(time, now);
+  const hours = date.getHours();
+  return `${isToday ? '' : `${weekday} `}${hours % 12 || 12}${clock.slice(2)} ${hours < 12 ? 'AM' : 'PM'}`;
+}
+
+function headline({ status, usage_limit: limit, turn_failure: failure, claude }: BarSession, now: number): string {
+  if (status === 'limited')
+    return dotted('usage limit', limit?.resets_at && `resets ${resetTime(limit.resets_at, now)}`);
+  if (status === 'error') return failure?.kind === 'auth' ? 'auth failed' : "can't reach API";
+  const [run] = status === 'delegating' ? (claude?.workflows ?? []) : [];
+  return run ? `workflow ${run.name ?? run.run_id} · ${run.agents_done}/${run.agents_started} agents` : status;
+}
+
+function childrenOf({ agent_graph: graph }: BarSession): WireNode[] {
+  return graph?.nodes.filter((node) => node.parent_id !== undefined) ?? [];
+}
+
+/** Who is blocked. That goes without saying when it is the main thread alone. */
+function blockedWriters(session: BarSession): string {
+  const { claude, codex, pi, opencode, gemini } = session;
+  const prompts = (claude ?? codex ?? pi ?? opencode ?? gemini)?.pending_prompts ?? [];
+  const writers = [...new Set(prompts.map(({ writer }) => writer))];
+  if (session.status !== 'permission' || writers.every((writer) => writer === 'main')) return '';
+  const names = writers.slice(0, MAX_WRITERS).map((writer) => {
+    const child = childrenOf(session).find(({ id }) => id === writer);
+    const shortId = writer.length > SHORT_ID_LENGTH ? `${writer.slice(0, SHORT_ID_LENGTH)}…` : writer;
+    const calls = prompts.filter((prompt) => prompt.writer === writer).length;
+    return (child?.nickname || child?.role || shortId) + (calls > 1 ? ` (${calls} calls)` : '');
+  });
+  return names.join(', ') + (writers.length > MAX_WRITERS ? ` +${writers.length - MAX_WRITERS}` : '');
+}
+
+function reach({ headless, navigable, remote, agent }: BarSession): string {
+  if (headless) return agent === 'claude' ? 'headless (claude -p)' : 'headless';
+  if (navigable) return '';
+  return `observe only (${remote ? 'pane not bound' : 'navigation unavailable'})`;
+}
+
+export function statusText(session: BarSession, now: number): string {
+  const { suspended, status_since: since } = session;
+  const age = suspended ? 'suspended' : since && ageOf(since, now);
+  return dotted(headline(session, now), blockedWriters(session), age, reach(session));
+}
+
+export function processText(session: BarSession, now: number): string {
+  const { started_at: start, pid } = session;
+  const workspace = session.remote ? session.local_workspace : session.hyprland?.workspace;
+  return dotted(`up ${ageOf(start, now)}`, `started ${startTime(start, now)}`, `ws ${workspace || '-'}`, `pid ${pid}`);
+}
+
+/** Only finished children count towards the time, since each live one would add a minute a minute. */
+export function childrenText(session: BarSession): string {
+  const children = childrenOf(session);
+  const summary = session.agent_graph?.summary;
+  if (!summary || children.length === 0) return '';
+  const counts = {
+    live: summary.live_children,
+    paused: summary.paused_children,
+    waiting: summary.waiting_nodes,
+    errors: summary.error_nodes,
+  };
+  const doneMs = children
+    .filter(isFinished)
+    .reduce((sum, node) => sum + (Date.parse(node.completed_at ?? '') - Date.parse(node.started_at ?? '') || 0), 0);
+  return dotted(
+    `${children.length} agent${children.length === 1 ? '' : 's'}`,
+    ...Object.entries(counts).map(
+      ([name, count]) => !!count && `${count} ${count === 1 ? name.replace(/s$/, '') : name}`,
+    ),
+    doneMs > 0 && `${coarse(doneMs)} done`,
+  );
+}
