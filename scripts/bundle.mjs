@@ -9,6 +9,7 @@ const ENTRY_POINTS = {
   switchboard: 'src/daemon/main.ts',
   'switchboard-ctl': 'src/ctl/main.ts',
   'claude-tui': 'src/tui/main.ts',
+  'switchboard-waybar': 'src/bars/waybar/main.ts',
 };
 
 /** Each becomes one self-contained file, which `switchboard-ctl setup` copies into an agent's folder. */

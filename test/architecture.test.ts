@@ -9,12 +9,15 @@ const ALLOWED = {
   protocol: ['core/'],
   seams: ['core/', 'protocol/'],
   daemon: ['core/', 'protocol/', 'seams/', 'ctl/quick.ts'],
-  ctl: ['core/', 'protocol/'],
+  ctl: ['core/', 'protocol/', 'bars/display/'],
   // Only to set up and to probe.
   'ctl/setup': ['core/', 'protocol/', 'seams/'],
   'ctl/doctor': ['core/', 'protocol/', 'seams/', 'ctl/setup/'],
   tui: ['core/', 'protocol/'],
   bars: ['core/', 'protocol/'],
+  'bars/waybar': ['core/', 'protocol/', 'tui/feed.ts', 'tui/line.ts'],
+  // The broker watches files and owns a process.
+  'bars/display': ['core/', 'protocol/', 'seams/process/', 'bars/waybar/', 'tui/line.ts', 'ctl/setup/user-file.ts'],
 };
 
 const sources = readdirSync(join(ROOT, 'src'), { recursive: true })

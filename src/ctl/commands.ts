@@ -2,6 +2,7 @@ import { printableJson } from '../core/text.ts';
 import { type Program, SOCKET_OPTION } from '../protocol/command-line.ts';
 import { AGENT_COMMANDS } from './agent-commands.ts';
 import type { CtlCommand } from './command.ts';
+import { DISPLAY_COMMANDS } from './display-commands.ts';
 import { NAVIGATION_COMMANDS } from './navigation-commands.ts';
 import { formatList, summarize } from './views.ts';
 
@@ -32,6 +33,7 @@ export const CTL: Program<CtlCommand> = {
     },
     ...NAVIGATION_COMMANDS,
     ...AGENT_COMMANDS,
+    ...DISPLAY_COMMANDS,
     completion: {
       describe: 'Print the completion script for your shell',
       local: async () => (await import('../protocol/help.ts')).printCompletionScript(CTL),
