@@ -12,9 +12,8 @@ const SYNTAX: FlagSyntax = {
 };
 
 const HELPERS = words('mcp extensions extension skills skill hooks hook gemma models');
-const HELPER_FLAGS = words(
-  '-h --help -v --version -l --list-extensions --list-models --list-sessions --delete-session',
-);
+const HELPER_FLAGS = words(`-h --help -v --version -l --list-extensions --list-models --list-sessions --delete-session
+  --acp --experimental-acp`);
 
 /**
  * `gemini` runs itself again as a child with a larger heap, and once more after each restart that it asks for. The row

@@ -1,5 +1,6 @@
 import { join } from 'node:path';
 import type { Agent } from '../agent.ts';
+import { GeminiAdapter } from './adapter.ts';
 import { roleOf } from './command-line.ts';
 import { configFolder } from './folders.ts';
 
@@ -19,4 +20,5 @@ export const gemini: Agent = {
     isRequired: true,
     nextStep: 'Restart Gemini CLI. It runs hooks only in folders that you have trusted.',
   },
+  createAdapter: () => new GeminiAdapter(),
 };

@@ -1,0 +1,131 @@
+/** Feeds one conversation from its transcripts and from the processes that its tools start. */
+import { basename } from 'node:path';
+import type { Evidence } from '../../../core/evidence.ts';
+import { MAIN, type Conversation as Place } from '../../../core/session.ts';
+import { tailFile } from '../../process/file-tail.ts';
+import { APPEARED, watchFolder } from '../../process/folder-watch.ts';
+import type { Stop } from '../../process/native.ts';
+import { watchTerminalOutput } from '../../process/terminal-output.ts';
+import type { AgentProcess, SessionHandle } from '../agent.ts';
+import { Conversation } from './conversation.ts';
+import { childrenFolder, transcriptsSince } from './folders.ts';
+import type { HookPayload } from './hooks.ts';
+import { subprocessesOf } from './processes.ts';
+import { type Entry, parseEntry } from './transcript.ts';
+
+const LOOK_BACK_BYTES = 256 * 1024;
+/** A reply is written first without its tool calls, and at once again with them. */
+const REPLY_SETTLE_MS = 100;
+/** An allowed command has started, and an allowed edit has ended, well within this. */
+const STALL_MS = 2000;
+/** A file's time comes from a coarser clock. */
+const FILE_TIME_SLACK_MS = 20;
+
+function entriesIn(lines: string[]): Entry[] {
+  return lines.flatMap((line) => parseEntry(line) ?? []);
+}
+
+export class Follower {
+  readonly place: Place;
+  readonly #process: AgentProcess;
+  readonly #session: SessionHandle;
+  readonly #conversation: Conversation;
+  readonly #childTails = new Map<string, Stop>();
+  readonly #stopTail: Stop | undefined;
+  #stopChildWatch: Stop | undefined;
+  #stopOutputWatch: Stop | undefined;
+  #replyTimer: NodeJS.Timeout | undefined;
+  #stallTimer: NodeJS.Timeout | undefined;
+  #busyAt = 0;
+
+  constructor(place: Place, process: AgentProcess, session: SessionHandle, hasHooks: boolean) {
+    this.place = place;
+    this.#process = process;
+    this.#session = session;
+    this.#conversation = new Conversation(session.current());
+    this.#conversation.hasHooks = hasHooks;
+    if (place.transcript) this.#stopTail = tailFile(place.transcript, LOOK_BACK_BYTES, (lines) => this.#read(lines));
+  }
+
+  hook(event: string, payload: HookPayload, at: number): void {
+    this.#tell(this.#conversation.hook(event, payload, at));
+  }
+
+  stop(): void {
+    this.#stopTail?.();
+    this.#stopOutputWatch?.();
+    this.#leaveChildren();
+    clearTimeout(this.#replyTimer);
+    clearTimeout(this.#stallTimer);
+  }
+
+  #read(lines: string[]): void {
+    const entries = entriesIn(lines);
+    const batch = entries.flatMap((entry) => this.#conversation.mainEntry(entry));
+    const last = entries.findLast((entry) => 'at' in entry);
+    if (last) clearTimeout(this.#replyTimer);
+    if (last?.kind === 'reply' && last.calls.length === 0) {
+      const stand = () => this.#conversation.replyStood(last.at);
+      if (Date.now() - last.at > STALL_MS) batch.push(...stand());
+      else this.#replyTimer = setTimeout(() => this.#tell(stand()), REPLY_SETTLE_MS);
+    }
+    this.#tell(batch);
+    this.#followChildren();
+  }
+
+  /** Children run only inside a call of the main thread. */
+  #followChildren(): void {
+    const [call] = this.#conversation.ledger.callsOf(MAIN);
+    const { transcript, id } = this.place;
+    if (!call || !transcript) {
+      this.#leaveChildren();
+      return;
+    }
+    const folder = childrenFolder(transcript, id);
+    this.#stopChildWatch ??= watchFolder(folder, APPEARED, () => this.#followChildren());
+    for (const path of transcriptsSince(folder, call.at - FILE_TIME_SLACK_MS)) {
+      if (this.#childTails.has(path)) continue;
+      const read = (lines: string[]) =>
+        this.#tell(entriesIn(lines).flatMap((entry) => this.#conversation.childEntry(basename(path, '.jsonl'), entry)));
+      this.#childTails.set(path, tailFile(path, LOOK_BACK_BYTES, read));
+    }
+  }
+
+  #leaveChildren(): void {
+    this.#stopChildWatch?.();
+    this.#stopChildWatch = undefined;
+    for (const stop of this.#childTails.values()) stop();
+    this.#childTails.clear();
+  }
+
+  #tell(batch: Evidence[]): void {
+    if (batch.length === 0) return;
+    this.#busyAt = Date.now();
+    this.#session.tell(...batch, ...this.#lookAtProcesses());
+  }
+
+  /** Nothing announces an approval, but the screen is redrawn, and then the command's process is there. */
+  #lookAtProcesses(): Evidence[] {
+    const { ledger, hasHooks } = this.#conversation;
+    const [call] = ledger.callsOf();
+    const look = () => {
+      const batch = this.#lookAtProcesses();
+      if (batch.length > 0) this.#session.tell(...batch);
+    };
+    clearTimeout(this.#stallTimer);
+    if (!call || (hasHooks && !ledger.hasDialogs)) {
+      this.#stopOutputWatch?.();
+      this.#stopOutputWatch = undefined;
+      return [];
+    }
+    this.#stopOutputWatch ??= watchTerminalOutput(this.#session.current().tty, look);
+    const now = Date.now();
+    const subprocesses = subprocessesOf(this.#process);
+    const seen = ledger.processesSeen(subprocesses ?? [], now);
+    if (hasHooks || !subprocesses || this.#session.current().headless) return seen;
+    if (subprocesses.some(({ startedAt }) => startedAt >= call.at - FILE_TIME_SLACK_MS)) this.#busyAt = now;
+    if (now - this.#busyAt >= STALL_MS) return [...seen, ...ledger.stalled(now)];
+    this.#stallTimer = setTimeout(look, this.#busyAt + STALL_MS - now);
+    return seen;
+  }
+}
