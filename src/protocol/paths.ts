@@ -31,6 +31,10 @@ export function defaultStatePath(): string {
   return join(xdgFolder('XDG_CACHE_HOME') ?? join(homedir(), '.cache'), 'switchboard/state.json');
 }
 
+export function defaultConfigPath(): string {
+  return join(configHome(), 'switchboard/config.json');
+}
+
 const MAX_SOCKET_PATH_BYTES = 107;
 
 /** Node 20 cuts a longer path short without a word, and then uses some other socket. */

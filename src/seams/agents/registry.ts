@@ -1,4 +1,7 @@
+import { readConfig } from '../../protocol/config.ts';
+import { log } from '../../protocol/log.ts';
 import type { Agent } from './agent.ts';
+import { tableAgents } from './agent-table.ts';
 import { claude } from './claude/index.ts';
 import { codex } from './codex/index.ts';
 import { gemini } from './gemini/index.ts';
@@ -10,5 +13,7 @@ export const AGENTS: readonly Agent[] = [claude, codex, opencode, pi, gemini];
 
 /** Every agent to look for. */
 export async function loadAgents(): Promise<readonly Agent[]> {
-  return AGENTS;
+  const { path, config, problems } = await readConfig();
+  for (const problem of problems) log(`${path}: ${problem}`);
+  return [...AGENTS, ...tableAgents(config.agents)];
 }

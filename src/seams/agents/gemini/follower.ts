@@ -14,8 +14,7 @@ import { subprocessesOf } from './processes.ts';
 import { type Entry, parseEntry } from './transcript.ts';
 
 const LOOK_BACK_BYTES = 256 * 1024;
-/** A reply is written first without its tool calls, and at once again with them. */
-const REPLY_SETTLE_MS = 100;
+const HOLD_MS = 100;
 /** An allowed command has started, and an allowed edit has ended, well within this. */
 const STALL_MS = 2000;
 /** A file's time comes from a coarser clock. */
@@ -23,6 +22,11 @@ const FILE_TIME_SLACK_MS = 20;
 
 function entriesIn(lines: string[]): Entry[] {
   return lines.flatMap((line) => parseEntry(line) ?? []);
+}
+
+/** A reply is written first without its tool calls, and a declined call just before the end of its turn. */
+function mayBeHalfTold({ calls }: Extract<Entry, { kind: 'reply' }>): boolean {
+  return calls.length === 0 || calls.some(({ outcome }) => outcome === 'interrupted');
 }
 
 export class Follower {
@@ -34,8 +38,9 @@ export class Follower {
   readonly #stopTail: Stop | undefined;
   #stopChildWatch: Stop | undefined;
   #stopOutputWatch: Stop | undefined;
-  #replyTimer: NodeJS.Timeout | undefined;
+  #holdTimer: NodeJS.Timeout | undefined;
   #stallTimer: NodeJS.Timeout | undefined;
+  #held: Entry[] = [];
   #busyAt = 0;
 
   constructor(place: Place, process: AgentProcess, session: SessionHandle, hasHooks: boolean) {
@@ -48,27 +53,38 @@ export class Follower {
   }
 
   hook(event: string, payload: HookPayload, at: number): void {
-    this.#tell(this.#conversation.hook(event, payload, at));
+    // So that the last reply's context arrives with the end of its turn.
+    const held = this.#held.splice(0).flatMap((entry) => this.#conversation.mainEntry(entry));
+    this.#tell([...held, ...this.#conversation.hook(event, payload, at)]);
   }
 
   stop(): void {
     this.#stopTail?.();
     this.#stopOutputWatch?.();
     this.#leaveChildren();
-    clearTimeout(this.#replyTimer);
+    clearTimeout(this.#holdTimer);
     clearTimeout(this.#stallTimer);
   }
 
   #read(lines: string[]): void {
-    const entries = entriesIn(lines);
+    const entries = [...this.#held, ...entriesIn(lines)];
+    const last = entries.findLast((entry) => 'at' in entry);
+    clearTimeout(this.#holdTimer);
+    if (last?.kind === 'reply' && mayBeHalfTold(last) && Date.now() - last.at < STALL_MS) {
+      this.#held = entries.slice(entries.indexOf(last));
+      this.#holdTimer = setTimeout(() => this.#take(this.#held.splice(0)), HOLD_MS);
+      this.#take(entries.slice(0, entries.indexOf(last)), { isEnd: false });
+    } else {
+      this.#held = [];
+      this.#take(entries);
+    }
+  }
+
+  #take(entries: Entry[], { isEnd = true } = {}): void {
     const batch = entries.flatMap((entry) => this.#conversation.mainEntry(entry));
     const last = entries.findLast((entry) => 'at' in entry);
-    if (last) clearTimeout(this.#replyTimer);
-    if (last?.kind === 'reply' && last.calls.length === 0) {
-      const stand = () => this.#conversation.replyStood(last.at);
-      if (Date.now() - last.at > STALL_MS) batch.push(...stand());
-      else this.#replyTimer = setTimeout(() => this.#tell(stand()), REPLY_SETTLE_MS);
-    }
+    if (isEnd && last?.kind === 'reply' && last.calls.length === 0)
+      batch.push(...this.#conversation.replyStood(last.at));
     this.#tell(batch);
     this.#followChildren();
   }
