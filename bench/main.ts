@@ -2,6 +2,7 @@
 import { availableParallelism, cpus } from 'node:os';
 import { parseArgs } from 'node:util';
 import { setup } from '../test/support/tools.ts';
+import { navigate } from './navigate.ts';
 import { commands, forkStorm, idle, lifecycle, statuses } from './observe.ts';
 import { type Figure, summary, TABLE_HEAD, tableRow } from './report.ts';
 import { Stage } from './stage.ts';
@@ -13,6 +14,7 @@ const SCENARIOS: Record<string, (stage: Stage) => AsyncGenerator<Figure>> = {
   statuses,
   lifecycle,
   forkStorm,
+  navigate,
 };
 
 const { values, positionals } = parseArgs({

@@ -33,9 +33,3 @@ export function untilNavigable(world: World, ...agents: { pid: number }[]) {
 export async function jump(world: World, ...args: string[]): Promise<void> {
   expect(await world.ctl(...args)).toEqual(SILENT_SUCCESS);
 }
-
-/** Page faults of the children that a process has reaped. It grows with every subprocess, however brief. */
-export function subprocessFootprint(pid: number): number {
-  const stat = readFileSync(`/proc/${pid}/stat`, 'utf8');
-  return Number(stat.slice(stat.lastIndexOf(')') + 2).split(' ')[11 - 3]);
-}

@@ -1,6 +1,7 @@
 import { appendFileSync, readFileSync } from 'node:fs';
 import { expect, onTestFinished } from 'vitest';
-import { focusedNow, jump, subprocessFootprint, untilFocused, untilNavigable } from './navigation.ts';
+import { focusedNow, jump, untilFocused, untilNavigable } from './navigation.ts';
+import { subprocessFootprint } from './subprocesses.ts';
 import { NO_BACKSTOP, test } from './test.ts';
 import { type TitledAgent, titledAgent } from './titled-agent.ts';
 import { sleep, until } from './wait.ts';

@@ -21,7 +21,11 @@ export function titledAgent(world: World, name: string, { title = name, program 
   return {
     script: world.write(`agents/${name}`, `${lines.join('\n')}\n`, 0o755),
     async started() {
-      const pid = await until(() => existsSync(pidFile) && Number(readFileSync(pidFile, 'utf8')), undefined, 60_000);
+      const pid = await until(
+        () => (existsSync(pidFile) ? Number(readFileSync(pidFile, 'utf8')) : 0),
+        undefined,
+        60_000,
+      );
       const claude = new StandInClaude(world, undefined as never, pid, cwd, join(world.home, '.claude'));
       return Object.assign(claude, { name });
     },

@@ -158,7 +158,7 @@ class Wezterm implements Terminal {
 
   #cli(...args: string[]): Promise<string> {
     const { pid } = this.#context.owner;
-    this.#socket ||= listenersOf(pid).find((path) => path.endsWith(`gui-sock-${pid}`)) ?? '';
+    this.#socket ||= listenersOf(pid).find((path) => /gui-sock-\d+$/.test(path)) ?? '';
     if (!this.#socket) throw new Error(`wezterm (pid ${pid}) listens on no socket`);
     // A service's PATH may not have it, and the one beside the GUI is of the same version.
     const beside = join(dirname(attempt(() => readlinkSync(`/proc/${pid}/exe`)) ?? '/'), 'wezterm');

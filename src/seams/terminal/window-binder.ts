@@ -46,10 +46,11 @@ export class WindowBinder {
 
   endOf(key: string): End {
     const windows = this.#context.windows();
-    const { address, failure } = this.#bindings.get(key) ?? {};
+    const { address, failure, lostAt } = this.#bindings.get(key) ?? {};
     const window = windows.find((candidate) => candidate.address === address);
     if (window) return { type: 'window', window };
     if (windows.length === 0) return noWindow(this.#context);
+    if (address || lostAt) return { type: 'unknown', reason: 'its window has closed' };
     if (!failure) return { type: 'pending' };
     return { type: 'unknown', reason: `${this.#context.owner.program} has ${windows.length} windows, and ${failure}` };
   }
@@ -81,7 +82,8 @@ export class WindowBinder {
     this.#hasHadTabs ||= total > windows.length && wait === 0;
 
     const named = x11Id && !this.#hasHadTabs ? windows.find((window) => window.x11Id === x11Id) : undefined;
-    const certain = named ?? (windows.length === 1 && wait === 0 ? windows[0] : undefined);
+    const isOnlyPlace = windows.length === 1 && wait === 0 && (total === 1 || !lostAt);
+    const certain = named ?? (isOnlyPlace ? windows[0] : undefined);
     if (certain) return void this.#bindings.set(key, { address: certain.address, among });
     if (wait > 0) this.#context.readAfter(wait);
     if (wait > 0 && !isUrgent) return void this.#bindings.set(key, { address: kept, lostAt });
@@ -92,7 +94,11 @@ export class WindowBinder {
       (address) => ({ address }),
       (error) => ({ address: kept ?? born, failure: messageOf(error) }),
     );
-    this.#bindings.set(key, { ...outcome, lostAt, among: wait > 0 ? undefined : among });
+    this.#bindings.set(key, {
+      ...outcome,
+      lostAt: outcome.address ? undefined : lostAt,
+      among: wait > 0 ? undefined : among,
+    });
     this.#context.changed();
   }
 }

@@ -177,10 +177,7 @@ export class ZellijStage extends RealStage {
   readonly terminal = `zellij+${this.plain}`;
 
   #layout(script) {
-    return this.world.write(
-      `layout-${this.opened}.kdl`,
-      `layout { pane command="${script}" name="${script.split('/').at(-1)}"; }\n`,
-    );
+    return this.world.write(`layout-${this.opened}.kdl`, `layout { pane command="${script}"; }\n`);
   }
 
   action(...args) {
@@ -188,14 +185,20 @@ export class ZellijStage extends RealStage {
   }
 
   launch(script) {
-    const name = script.split('/').at(-1);
-    if (this.opened === 1) return this.action('new-pane', '--name', name, '--', script);
+    if (this.opened === 1) return this.action('new-pane', '--', script);
     if (this.opened > 1) return this.action('new-tab', '--layout', this.#layout(script));
     this.world.write(
       '.config/zellij/config.kdl',
       'show_startup_tips false\nshow_release_notes false\nsession_serialization false\n',
     );
     return this.openPlain('zellij', '--session', 'work', '--new-session-with-layout', this.#layout(script));
+  }
+
+  /** zellij does not send the title again on a change of tab, so it is asked which pane it shows. */
+  async frontTitle() {
+    const title = await super.frontTitle();
+    if (!title?.startsWith('work') || /[⠀-⣿]/.test(title)) return title;
+    return ['alpha', 'beta', 'gamma'][/terminal_(\d+)/.exec(await this.action('list-clients'))?.[1]];
   }
 
   async bringToFront({ name }) {
