@@ -8,12 +8,13 @@ const ALLOWED = {
   core: [],
   protocol: ['core/'],
   seams: ['core/', 'protocol/'],
-  daemon: ['core/', 'protocol/', 'seams/', 'ctl/quick.ts'],
-  ctl: ['core/', 'protocol/', 'bars/display/'],
+  history: ['core/', 'protocol/'],
+  daemon: ['core/', 'protocol/', 'history/', 'seams/', 'ctl/quick.ts'],
+  ctl: ['core/', 'protocol/', 'history/', 'bars/display/'],
   // Only to set up and to probe.
   'ctl/setup': ['core/', 'protocol/', 'seams/'],
   'ctl/doctor': ['core/', 'protocol/', 'seams/', 'ctl/setup/'],
-  tui: ['core/', 'protocol/'],
+  tui: ['core/', 'protocol/', 'history/'],
   bars: ['core/', 'protocol/'],
   'bars/waybar': ['core/', 'protocol/', 'tui/feed.ts', 'tui/line.ts'],
   // The broker watches files and owns a process.
