@@ -141,13 +141,19 @@ static void write_all(int fd, const char *bytes, size_t count) {
 // The reply is "=EXIT LENGTH\n" and that many bytes. Returns only if the daemon did not take the command.
 static void print_reply(int daemon) {
   ssize_t count = read(daemon, chunk, sizeof chunk - 1);
-  if (is_hook) _exit(0);
+  // "+" comes first when the daemon holds a hook. It then ends with the answer, or with the daemon.
+  if (count > 0 && chunk[0] == '+') {
+    set_deadline(0);
+    memmove(chunk, chunk + 1, --count);
+    if (!count) count = read(daemon, chunk, sizeof chunk - 1);
+  }
   if (count <= 0) fail("the daemon closed the connection");
-  set_deadline(0);
+  if (!is_hook) set_deadline(0);
   char *body = memchr(chunk, '\n', count), *rest;
   if (chunk[0] != '=' || !body++) return;
   int code = strtol(chunk + 1, &rest, 10);
   size_t left = strtoul(rest, NULL, 10);
+  if (is_hook && code) return;
   for (count -= body - chunk;; body = chunk) {
     write_all(code ? STDERR_FILENO : STDOUT_FILENO, body, count);
     if (left <= (size_t)count) _exit(code);
@@ -175,6 +181,7 @@ int main(int argc, char **argv) {
   sigaddset(&alarm, SIGALRM);
   sigprocmask(SIG_UNBLOCK, &alarm, NULL);
   signal(SIGALRM, on_deadline);
+  if (is_hook) signal(SIGPIPE, SIG_IGN);
   set_deadline(is_hook ? HOOK_DEADLINE_MS : COMMAND_DEADLINE_MS);
 
   int daemon = build_request(argc, argv) ? connect_daemon(socket_path) : -1;

@@ -1,6 +1,5 @@
-import { printableJson } from '../core/text.ts';
 import { UsageError } from '../protocol/errors.ts';
-import type { CtlCommand } from './command.ts';
+import { type CtlCommand, output } from './command.ts';
 import { DIAGNOSE_OPTIONS, selectDecisions } from './decision-filter.ts';
 import {
   formatDecisions,
@@ -10,10 +9,6 @@ import {
   observersOf,
 } from './diagnosis-views.ts';
 import { HOOK_COMMANDS } from './hook-commands.ts';
-
-function output<Value>(switches: ReadonlySet<string>, value: Value, format: (value: Value) => string): string {
-  return switches.has('json') ? `${printableJson(value, 2)}\n` : format(value);
-}
 
 export const AGENT_COMMANDS: Record<string, CtlCommand> = {
   setup: {

@@ -1,3 +1,4 @@
+import { printableJson } from '../core/text.ts';
 import type { Command, Invocation } from '../protocol/command-line.ts';
 import type { Ask } from '../protocol/requests.ts';
 
@@ -18,3 +19,8 @@ export interface LocalCommand extends Command {
 }
 
 export type CtlCommand = QuickCommand | LocalCommand;
+
+/** JSON if it was asked for. */
+export function output<Value>(switches: ReadonlySet<string>, value: Value, format: (value: Value) => string): string {
+  return switches.has('json') ? `${printableJson(value, 2)}\n` : format(value);
+}

@@ -4,6 +4,7 @@ import { AGENT_COMMANDS } from './agent-commands.ts';
 import type { CtlCommand } from './command.ts';
 import { DISPLAY_COMMANDS } from './display-commands.ts';
 import { NAVIGATION_COMMANDS } from './navigation-commands.ts';
+import { PROMPT_COMMANDS } from './prompt-commands.ts';
 import { formatList, summarize } from './views.ts';
 
 export const CTL: Program<CtlCommand> = {
@@ -32,6 +33,7 @@ export const CTL: Program<CtlCommand> = {
       local: async (invocation) => (await import('./watch.ts')).watch(invocation),
     },
     ...NAVIGATION_COMMANDS,
+    ...PROMPT_COMMANDS,
     ...AGENT_COMMANDS,
     ...DISPLAY_COMMANDS,
     completion: {

@@ -1,5 +1,5 @@
 import { parseDuration } from '../core/duration.ts';
-import { durationOf, type Invocation, type Options } from '../protocol/command-line.ts';
+import { countOf, durationOf, type Invocation, type Options } from '../protocol/command-line.ts';
 import type { DecisionEntry } from '../protocol/diagnosis.ts';
 import { UsageError } from '../protocol/errors.ts';
 
@@ -39,13 +39,6 @@ function timeOf({ values }: Invocation, name: string, now: number): number | und
   if (Number.isNaN(time))
     throw new UsageError(`--${name} needs a time like 14:05, 2027-01-02T14:05 or 10m, not "${text}"`);
   return time;
-}
-
-function countOf({ values }: Invocation, name: string): number | undefined {
-  const text = values[name];
-  if (text !== undefined && !/^[1-9]\d*$/.test(text))
-    throw new UsageError(`--${name} needs a positive number, not "${text}"`);
-  return text === undefined ? undefined : Number(text);
 }
 
 /** Checks the flags at once, and returns what applies them. */

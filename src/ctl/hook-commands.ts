@@ -5,9 +5,10 @@ function hookCommand(agent: string, title: string): QuickCommand {
   return {
     describe: `Forward a ${title} hook from stdin`,
     operands: ['<event>'],
-    async quick({ ask, operands: [event = ''], stdin }) {
-      await ask({ cmd: 'agent-hook', agent, event, payload: parseJsonOrNothing(stdin) });
-      return '';
+    options: { hold: { type: 'boolean', describe: 'Stay until the prompt is answered, and print the answer' } },
+    async quick({ ask, operands: [event = ''], switches, stdin }) {
+      const payload = parseJsonOrNothing(stdin);
+      return (await ask({ cmd: 'agent-hook', agent, event, payload, hold: switches.has('hold') })).output ?? '';
     },
   };
 }

@@ -3,6 +3,7 @@ import type { Socket } from 'node:net';
 import { parseJsonOrNothing } from '../protocol/json.ts';
 import { LineSplitter } from '../protocol/lines.ts';
 import { MAX_REQUEST_BYTES } from '../protocol/requests.ts';
+import { type Caller, HOLDING } from './caller.ts';
 import type { View } from './publisher.ts';
 import { errorLine, respond, type Service } from './service.ts';
 
@@ -14,7 +15,8 @@ let heldBytes = 0;
 export class Connection {
   readonly #socket: Socket;
   readonly #service: Service;
-  readonly #caller: number;
+  readonly #caller: Caller;
+  #departure: AbortController | undefined;
   readonly #splitter = new LineSplitter(MAX_REQUEST_BYTES);
   readonly #queue: (string | null)[] = [];
   #held = 0;
@@ -22,16 +24,26 @@ export class Connection {
   #inputEnded = false;
   #unsubscribe: (() => void) | undefined;
 
-  constructor(socket: Socket, service: Service, caller: number) {
+  constructor(socket: Socket, service: Service, pid: number) {
     this.#socket = socket;
     this.#service = service;
-    this.#caller = caller;
+    this.#caller = { pid, awaitDeparture: (announce) => this.#awaitDeparture(announce) };
     socket.on('data', (chunk) => this.receive(chunk));
     socket.on('end', () => this.#endInput());
     socket.on('close', () => {
+      this.#departure?.abort();
       this.#unsubscribe?.();
       this.#hold(0);
     });
+  }
+
+  #awaitDeparture(announce: boolean): AbortSignal {
+    const departure = new AbortController();
+    this.#departure = departure;
+    if (announce) this.#socket.write(HOLDING);
+    // Later, so that whoever asked is listening by then.
+    if (this.#inputEnded || this.#socket.destroyed) setImmediate(() => departure.abort());
+    return departure.signal;
   }
 
   #hold(bytes: number): void {
@@ -53,6 +65,7 @@ export class Connection {
 
   #endInput(): void {
     this.#inputEnded = true;
+    this.#departure?.abort();
     if (this.#splitter.heldBytes > 0) this.#queue.push(this.#splitter.takeRest());
     if (this.#unsubscribe) this.#socket.destroy();
     else if (!this.#isServing) void this.#serve();

@@ -10,6 +10,7 @@ import { greet } from './greeting.ts';
 import { clearStaleSocket, listen } from './listener.ts';
 import { startMirror } from './mirror.ts';
 import { startNavigation } from './navigation/index.ts';
+import { PromptQueue } from './prompt-queue.ts';
 import { Publisher } from './publisher.ts';
 import { EarlierState } from './restore.ts';
 import { Store } from './store.ts';
@@ -57,10 +58,11 @@ export async function startDaemon(options: DaemonOptions): Promise<() => void> {
     if (before && !after) logLifecycle('session_end', before);
   });
   const publisher = new Publisher(store);
+  const prompts = new PromptQueue(store, (pid) => roster.get(pid)?.control);
   const { navigator } = startNavigation({ ...options, store, publisher, found: () => {} });
 
   // Bound first, so that hooks fired during the first scan wait in the backlog. None is accepted before this returns.
-  const close = listen(socketPath, socketLock, (fd) => greet(fd, { publisher, roster, diagnosis, navigator }));
+  const close = listen(socketPath, socketLock, (fd) => greet(fd, { publisher, roster, prompts, diagnosis, navigator }));
   const earlier = new EarlierState(statePath);
   const roster = startDiscovery({ agents, flags, scope, store, restore: (found) => earlier.restore(found) }, options);
   for (const row of earlier.takeUnclaimed()) logLifecycle('session_end', row);

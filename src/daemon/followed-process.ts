@@ -3,6 +3,7 @@ import type { Session } from '../core/session.ts';
 import { codeOf, messageOf } from '../protocol/errors.ts';
 import { logFault } from '../protocol/log.ts';
 import type { Agent, AgentAdapter, Hook, SessionHandle, SessionObserver } from '../seams/agents/agent.ts';
+import type { SessionControl } from '../seams/agents/control.ts';
 import { watchDeath } from '../seams/process/death.ts';
 import type { Stop } from '../seams/process/native.ts';
 import { isGone, readCwd, readStat } from '../seams/process/proc.ts';
@@ -57,6 +58,10 @@ export class FollowedProcess implements SessionHandle {
   /** Whether the agent itself has said anything from this process, which a launcher never does. */
   get hasSpoken(): boolean {
     return this.#hasSpoken;
+  }
+
+  get control(): SessionControl | undefined {
+    return this.#observer;
   }
 
   start(adapter: AgentAdapter | undefined): void {

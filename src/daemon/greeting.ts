@@ -3,7 +3,8 @@ import { closeSync, readSync, writeSync } from 'node:fs';
 import { Socket } from 'node:net';
 import { parseJsonOrNothing } from '../protocol/json.ts';
 import { attempt } from '../seams/process/files.ts';
-import { addon } from '../seams/process/native.ts';
+import { addon, type Stop, whenReadable } from '../seams/process/native.ts';
+import { HOLDING } from './caller.ts';
 import { Connection } from './connection.ts';
 import { respond, type Service } from './service.ts';
 
@@ -16,8 +17,17 @@ function streamOf(fd: number): Socket {
   return socket.on('error', () => socket.destroy());
 }
 
-async function replyAndClose(fd: number, request: unknown, service: Service, caller: number): Promise<void> {
-  const response = await respond(request, service, caller);
+async function replyAndClose(fd: number, request: unknown, service: Service, pid: number): Promise<void> {
+  let stopWatching: Stop | undefined;
+  function awaitDeparture(): AbortSignal {
+    const departure = new AbortController();
+    attempt(() => writeSync(fd, HOLDING));
+    // The relay sends nothing more, so readable means closed.
+    stopWatching = whenReadable(fd, () => departure.abort());
+    return departure.signal;
+  }
+  const response = await respond(request, service, { pid, awaitDeparture });
+  stopWatching?.();
   const reply = Buffer.from('reply' in response ? response.reply : '');
   const written = attempt(() => writeSync(fd, reply)) ?? reply.length;
   if (written === reply.length) closeSync(fd);

@@ -3,7 +3,6 @@ import { newSession, type Session } from '../core/session.ts';
 import type { ObserverHealth } from '../protocol/diagnosis.ts';
 import type { Agent, AgentAdapter, Flags, Hook } from '../seams/agents/agent.ts';
 import { countFault } from '../seams/agents/diagnostics.ts';
-import { lastReply } from '../seams/agents/last-reply.ts';
 import { birthOf, type ProcessImage, readImage, readStat } from '../seams/process/proc.ts';
 import type { ProcessStat } from '../seams/process/stat.ts';
 import { FollowedProcess } from './followed-process.ts';
@@ -44,10 +43,14 @@ export class Roster {
     );
   }
 
-  lastReply(pid: number, startedAt: number): string | undefined {
-    const followed = this.#followed.get(pid);
-    if (followed?.current().startedAt !== startedAt) throw new Error(`local session ${pid} is no longer live`);
-    return lastReply(followed.agent, followed.current().conversation?.transcript);
+  get(pid: number): FollowedProcess | undefined {
+    return this.#followed.get(pid);
+  }
+
+  /** Whether an agent of ours is at or above the process. One that cannot be traced is taken to have one. */
+  isUnderAgent(pid: number): boolean {
+    const finding = this.#nearestAgent(pid, (found) => found instanceof FollowedProcess || found.helper !== undefined);
+    return finding !== undefined;
   }
 
   isFollowed(pid: number): boolean {
@@ -99,15 +102,16 @@ export class Roster {
   }
 
   /** The walk stops at any agent process, so a nested agent's hooks never reach the session above it. */
-  #nearestAgent(start: number): Finding | 'untraceable' {
+  #nearestAgent(start: number, counts = (_found: NonNullable<Finding>) => true): Finding | 'untraceable' {
     for (let pid = start, depth = 0; depth < MAX_ANCESTORS; depth++) {
       const stat = readStat(pid);
       if (!stat || stat.exited) return 'untraceable';
       const finding = stat.comm === RELAY_COMM ? undefined : this.examine(stat);
-      if (finding || stat.parent === 0) return finding;
+      if (finding && counts(finding)) return finding;
+      if (stat.parent === 0) return undefined;
       pid = stat.parent;
     }
-    return undefined;
+    return 'untraceable';
   }
 
   #holderOf(conversationId: string | undefined): Finding {

@@ -6,8 +6,12 @@ import { installedBuild } from '../protocol/installation.ts';
 import { VERSION } from '../protocol/program.ts';
 import { type Ask, parseRequest, type Question, type Reply } from '../protocol/requests.ts';
 import { faultCounts } from '../seams/agents/diagnostics.ts';
+import { lastReplies } from '../seams/agents/last-reply.ts';
+import { type Caller, holdable } from './caller.ts';
 import type { Diagnosis } from './diagnosis.ts';
+import type { FollowedProcess } from './followed-process.ts';
 import type { Navigator } from './navigation/navigator.ts';
+import type { PromptQueue } from './prompt-queue.ts';
 import { HOSTNAME, type Publisher, type View } from './publisher.ts';
 import type { Roster } from './roster.ts';
 
@@ -17,6 +21,7 @@ const BUILD = installedBuild();
 export interface Service {
   readonly publisher: Publisher;
   readonly roster: Roster;
+  readonly prompts: PromptQueue;
   readonly diagnosis: Diagnosis;
   readonly navigator: Navigator;
 }
@@ -31,19 +36,48 @@ function viewOf({ cmd }: { cmd: string }): View {
   return cmd.endsWith('-all') ? 'aggregate' : 'local';
 }
 
-async function answer(question: Question, service: Service, caller: number, sentAt?: number): Promise<Reply> {
-  const { publisher, roster, diagnosis, navigator } = service;
+function liveProcess(roster: Roster, { pid, started_at }: { pid: number; started_at: string }): FollowedProcess {
+  const process = roster.get(pid);
+  if (process?.current().startedAt !== Date.parse(started_at))
+    throw new Error(`local session ${pid} is no longer live`);
+  return process;
+}
+
+async function answer(question: Question, service: Service, caller: Caller, relayed?: { at?: number }): Promise<Reply> {
+  const { prompts, publisher, roster, diagnosis, navigator } = service;
   switch (question.cmd) {
     case 'list':
     case 'list-all':
       return { snapshot: publisher.current().snapshot(viewOf(question)) };
-    case 'agent-hook':
-      roster.deliver(question.agent, caller, {
-        event: question.event,
-        payload: question.payload,
-        at: Math.min(sentAt ?? Number.POSITIVE_INFINITY, Date.now()),
-      });
+    case 'agent-hook': {
+      const { hold, output } = holdable(caller, relayed !== undefined);
+      const at = Math.min(relayed?.at ?? Number.POSITIVE_INFINITY, Date.now());
+      const { agent, event, payload } = question;
+      roster.deliver(agent, caller.pid, { event, payload, at, hold: question.hold ? hold : undefined });
+      return { ok: true, output: await output() };
+    }
+    case 'version':
+      return { ok: true, version: VERSION, build: BUILD, pid: process.pid };
+    case 'prompts':
+      return { ok: true, prompts: prompts.list() };
+    case 'answer':
+      if (roster.isUnderAgent(caller.pid))
+        throw new Error('only a person may answer a prompt, and this was run by an agent');
+      await prompts.answer(question.id, question.answer);
       return { ok: true };
+    case 'send': {
+      const { agent, control } = liveProcess(roster, question);
+      const detail = `${agent.title} has no channel for messages`;
+      return { ok: true, delivery: (await control?.send?.(question.text)) ?? { outcome: 'unsupported', detail } };
+    }
+    case 'replies': {
+      const process = liveProcess(roster, question);
+      const replies = await process.control?.replies?.(question.count);
+      return {
+        ok: true,
+        replies: replies ?? lastReplies(process.agent, process.current().conversation?.transcript, question.count),
+      };
+    }
     case 'focus':
       await navigator.focus(select(publisher.current().snapshot('aggregate').sessions, question.selector ?? ''));
       return { ok: true };
@@ -60,10 +94,6 @@ async function answer(question: Question, service: Service, caller: number, sent
       if (question.hostname && question.hostname.toLowerCase() !== HOSTNAME)
         throw new Error('explain answers only for this host');
       return { ok: true, explanation: diagnosis.explain(question.pid) };
-    case 'last-reply':
-      return { ok: true, reply: roster.lastReply(question.pid, Date.parse(question.started_at)) };
-    case 'version':
-      return { ok: true, version: VERSION, build: BUILD, pid: process.pid };
     case 'decisions':
       return { ok: true, decisions: diagnosis.decisions };
     case 'agent-diagnostics': {
@@ -73,8 +103,7 @@ async function answer(question: Question, service: Service, caller: number, sent
   }
 }
 
-/** `caller` is the pid at the other end of the socket. */
-export async function respond(json: unknown, service: Service, caller: number): Promise<Response> {
+export async function respond(json: unknown, service: Service, caller: Caller): Promise<Response> {
   try {
     const request = parseRequest(json);
     switch (request.cmd) {
@@ -86,8 +115,7 @@ export async function respond(json: unknown, service: Service, caller: number): 
         return { stream: viewOf(request) };
       case 'run':
         return {
-          reply: await runQuickly(request, ((question: Question) =>
-            answer(question, service, caller, request.at)) as Ask),
+          reply: await runQuickly(request, ((question: Question) => answer(question, service, caller, request)) as Ask),
         };
       default:
         return { reply: `${JSON.stringify(await answer(request, service, caller))}\n` };

@@ -30,6 +30,8 @@ export interface Program<Subcommand extends Command = Command> {
 export interface Invocation {
   readonly operands: readonly string[];
   readonly values: Readonly<Record<string, string | undefined>>;
+  /** Every value of each flag, for one that may be repeated. */
+  readonly lists: Readonly<Record<string, readonly string[] | undefined>>;
   readonly switches: ReadonlySet<string>;
 }
 
@@ -71,6 +73,7 @@ function tokenize({ options, commands = {} }: Program, args: readonly string[]):
 
 function readFlags(flags: readonly Flag[], options: Options): Omit<Invocation, 'operands'> {
   const values: Record<string, string | undefined> = {};
+  const lists: Record<string, string[]> = {};
   const switches = new Set<string>();
   for (const name in options) values[name] = options[name]?.default;
   for (const { name, written, value } of flags) {
@@ -81,11 +84,13 @@ function readFlags(flags: readonly Flag[], options: Options): Omit<Invocation, '
     if (value !== undefined && choices && !choices.includes(value)) {
       throw new UsageError(`${written} must be one of ${choices.join(', ')}, not "${value}"`);
     }
-    if (option.type === 'string') values[name] = value;
-    else if (value === 'false') switches.delete(name);
+    if (option.type === 'string') {
+      values[name] = value;
+      lists[name] = [...(lists[name] ?? []), value ?? ''];
+    } else if (value === 'false') switches.delete(name);
     else switches.add(name);
   }
-  return { values, switches };
+  return { values, lists, switches };
 }
 
 function checkOperands(operands: readonly string[], expected: readonly string[]): void {
@@ -110,9 +115,9 @@ export function parseCommandLine<Subcommand extends Command>(
     throw new UsageError(name === undefined ? 'no command given' : `unknown command "${name}"`);
   }
   const command = commands?.[name ?? ''];
-  const { values, switches } = readFlags(flags, { ...program.options, ...command?.options });
+  const given = readFlags(flags, { ...program.options, ...command?.options });
   checkOperands(operands, command?.operands ?? []);
-  return { wants: 'run', command, operands, values, switches };
+  return { wants: 'run', command, operands, ...given };
 }
 
 export function socketPathOf({ values }: Invocation): string {
@@ -128,4 +133,11 @@ export function durationOf({ values }: Invocation, name: string): number {
     throw new UsageError(`--${name} needs a duration from 1ms to 596h, like 500ms, 5s or 1h30m, not "${values[name]}"`);
   }
   return ms;
+}
+
+export function countOf({ values }: Invocation, name: string): number | undefined {
+  const text = values[name];
+  if (text !== undefined && !/^[1-9]\d*$/.test(text))
+    throw new UsageError(`--${name} needs a positive number, not "${text}"`);
+  return text === undefined ? undefined : Number(text);
 }

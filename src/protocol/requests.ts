@@ -1,26 +1,36 @@
 /** What can be asked on the socket: one JSON object per line, each way. */
 import * as v from 'valibot';
 import type { AgentDiagnostic, DecisionEntry, Explanation, ObserverHealth } from './diagnosis.ts';
+import { answerSchema, type Delivery, type QueuedPrompt } from './prompts.ts';
 import type { Snapshot } from './snapshot.ts';
 
 /** Well above a hook payload that carries a whole edited file or an image. native/relay.c has the same limit. */
 export const MAX_REQUEST_BYTES = 8 * 1024 * 1024;
 
 const noFields = v.object({});
+const sessionFields = { pid: v.number(), started_at: v.string() };
 
 const REQUESTS = {
   list: noFields,
   'list-all': noFields,
   subscribe: noFields,
   'subscribe-all': noFields,
-  /** The sender must be the agent or descend from it. */
-  'agent-hook': v.object({ agent: v.string(), event: v.string(), payload: v.optional(v.unknown()) }),
+  /** The sender must be the agent or descend from it. With `hold` the reply may wait, for as long as it takes. */
+  'agent-hook': v.object({
+    agent: v.string(),
+    event: v.string(),
+    payload: v.optional(v.unknown()),
+    hold: v.optional(v.boolean()),
+  }),
   focus: v.object({ selector: v.optional(v.string()) }),
   'focus-session': v.object({ hostname: v.optional(v.string()), pid: v.number(), started_at: v.string() }),
   cycle: v.object({ direction: v.picklist(['next', 'prev']) }),
   attention: noFields,
   explain: v.object({ pid: v.number(), hostname: v.optional(v.string()) }),
-  'last-reply': v.object({ pid: v.number(), started_at: v.string() }),
+  prompts: noFields,
+  answer: v.object({ id: v.string(), answer: answerSchema }),
+  send: v.object({ ...sessionFields, text: v.string() }),
+  replies: v.object({ ...sessionFields, count: v.pipe(v.number(), v.minValue(1)) }),
   decisions: noFields,
   version: noFields,
   'agent-diagnostics': noFields,
@@ -34,13 +44,16 @@ export type Request = { [Cmd in keyof Requests]: { cmd: Cmd } & v.InferOutput<Re
 interface Replies {
   list: { snapshot: Snapshot };
   'list-all': { snapshot: Snapshot };
-  'agent-hook': { ok: true };
+  'agent-hook': { ok: true; output?: string };
   focus: { ok: true };
   'focus-session': { ok: true };
   cycle: { ok: true };
   attention: { ok: true };
   explain: { ok: true; explanation: Explanation };
-  'last-reply': { ok: true; reply?: string };
+  prompts: { ok: true; prompts: QueuedPrompt[] };
+  answer: { ok: true };
+  send: { ok: true; delivery: Delivery };
+  replies: { ok: true; replies: string[] };
   version: { ok: true; version: string; build: string; pid: number };
   decisions: { ok: true; decisions: readonly DecisionEntry[] };
   'agent-diagnostics': { ok: true; diagnostics?: AgentDiagnostic[]; observers: Record<string, ObserverHealth> };

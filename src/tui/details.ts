@@ -41,8 +41,8 @@ export class Details {
         ({ explanation }) => explanation,
         () => undefined,
       ),
-      this.#ask({ cmd: 'last-reply', pid, started_at }).then(
-        ({ reply }): Detail => ({ reply, absence: 'no reply yet' }),
+      this.#ask({ cmd: 'replies', pid, started_at, count: 1 }).then(
+        ({ replies: [reply] }): Detail => ({ reply, absence: 'no reply yet' }),
         (error): Detail => ({ absence: messageOf(error) }),
       ),
     ]);

@@ -18,7 +18,10 @@ export interface HookProgram {
 
 const PROGRAM = String.raw`'(?:[^']|'\\'')*switchboard-ctl'|"[^"]*switchboard-ctl"|[^\s'";&|]*switchboard-ctl`;
 
+const HOLD = ' --hold';
+
 interface Handler {
+  readonly node: Node;
   readonly event: string;
   readonly index: [group: number, handler: number];
   readonly commandNode: Node;
@@ -28,24 +31,34 @@ interface Handler {
 
 function handlersOf(root: Node, { command }: HookIntegration, event: string): Handler[] {
   const mentions = new RegExp(String.raw`switchboard-ctl\b.*\s${command}\s`);
-  const isSole = new RegExp(String.raw`^(${PROGRAM}) ${command} \w+$`);
+  const isSole = new RegExp(String.raw`^(${PROGRAM}) ${command} \w+(?:${HOLD})?$`);
   return (nodeAt(root, ['hooks', event])?.children ?? []).flatMap((group, groupIndex) =>
     (nodeAt(group, ['hooks'])?.children ?? []).flatMap((handler, handlerIndex): Handler[] => {
       const commandNode = nodeAt(handler, ['command']);
       const args = nodeAt(handler, ['args'])?.children?.map((arg) => arg.value) ?? [];
       if (commandNode?.type !== 'string' || !mentions.test([commandNode.value, ...args].join(' '))) return [];
       return [
-        { event, index: [groupIndex, handlerIndex], commandNode, soleProgram: isSole.exec(commandNode.value)?.[1] },
+        {
+          node: handler,
+          event,
+          index: [groupIndex, handlerIndex],
+          commandNode,
+          soleProgram: isSole.exec(commandNode.value)?.[1],
+        },
       ];
     }),
   );
 }
 
-function groupFor({ command, matchers, timeout }: HookIntegration, event: string, program: string): object {
-  return {
-    matcher: matchers?.[event],
-    hooks: [{ type: 'command', command: `${program} ${command} ${event}`, timeout }],
-  };
+function handlerFor({ command, timeout, held }: HookIntegration, event: string, program: string) {
+  const line = `${program} ${command} ${event}`;
+  return held?.event === event
+    ? { type: 'command', command: line + HOLD, timeout: held.timeout }
+    : { type: 'command', command: line, timeout };
+}
+
+function groupFor(integration: HookIntegration, event: string, program: string): object {
+  return { matcher: integration.matchers?.[event], hooks: [handlerFor(integration, event, program)] };
 }
 
 /** What to add by hand. */
@@ -72,13 +85,17 @@ export function addHooks(original: string, integration: HookIntegration, program
   const changes: string[] = [];
   for (const event of integration.events) {
     const [existing] = handlersOf(parseDocument(text), integration, event);
-    const command = `${program.word} ${integration.command} ${event}`;
+    const handler = handlerFor(integration, event, program.word);
+    const { command } = handler;
     if (!existing) {
       text = addGroup(text, event, groupFor(integration, event, program.word));
       changes.push(`+ ${event}: ${command}`);
     } else if (existing.soleProgram && !program.works(existing.soleProgram)) {
-      text = replaceValue(text, existing.commandNode, command);
+      text = replaceValue(text, existing.node, handler);
       changes.push(`~ ${event}: ${command} (${existing.soleProgram} is gone)`);
+    } else if (existing.soleProgram && command.endsWith(HOLD) && !existing.commandNode.value.endsWith(HOLD)) {
+      text = replaceValue(text, existing.node, handler);
+      changes.push(`+ ${event}: ${command} (in place of the one that does not wait for an answer)`);
     }
   }
   return { text, changes };

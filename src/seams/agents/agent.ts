@@ -5,6 +5,7 @@ import type { Options } from '../../protocol/command-line.ts';
 import type { ObserverHealth } from '../../protocol/diagnosis.ts';
 import type { Environment } from '../process/proc.ts';
 import type { ProcessStat } from '../process/stat.ts';
+import type { HeldHook, SessionControl } from './control.ts';
 import type { ProgramSignature } from './program-match.ts';
 
 /**
@@ -36,9 +37,11 @@ export interface Hook {
   /** Unchecked, and absent if the agent sent nothing readable. */
   readonly payload: unknown;
   readonly at: number;
+  /** Present if the sender is willing to wait. Call it at most once, before `hook` returns. */
+  hold?(): HeldHook;
 }
 
-export interface SessionObserver {
+export interface SessionObserver extends SessionControl {
   hook(hook: Hook): void;
   stop(): void;
 }
@@ -77,6 +80,8 @@ export interface HookIntegration {
   readonly matchers?: Readonly<Record<string, string>>;
   /** In the agent's own unit. */
   readonly timeout: number;
+  /** The event whose hook stays running so that its prompt can be answered, and that hook's timeout. */
+  readonly held?: { readonly event: string; readonly timeout: number };
 }
 
 /** One file, copied from the package. */

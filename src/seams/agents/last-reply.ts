@@ -1,6 +1,5 @@
-import { fstatSync, readSync } from 'node:fs';
+import { existsSync, fstatSync, readSync } from 'node:fs';
 import * as v from 'valibot';
-import { codeOf } from '../../protocol/errors.ts';
 import { lenient, parseJsonOrNothing, parseOrNothing } from '../../protocol/json.ts';
 import { withOpenFile } from '../process/files.ts';
 import type { Agent } from './agent.ts';
@@ -14,22 +13,29 @@ function tailLines(fd: number, bytes: number): string[] {
   return tail.toString('utf8', 0, readSync(fd, tail, 0, bytes, start)).split('\n');
 }
 
-/** Read on demand, and kept nowhere. Nothing if the agent has not replied yet. */
-export function lastReply({ title, replyIn }: Agent, transcript: string | undefined): string | undefined {
-  if (!replyIn) throw new Error(`${title} keeps no transcript that can be read`);
-  if (!transcript) return undefined;
-  try {
-    for (const bytes of TAIL_BYTES) {
-      for (const line of withOpenFile(transcript, (fd) => tailLines(fd, bytes)).reverse()) {
-        const entry = parseJsonOrNothing(line);
-        const reply = entry && typeof entry === 'object' ? replyIn(entry as Record<string, unknown>) : undefined;
-        if (reply?.trim()) return reply;
-      }
+/** The last `count` finds in a file of lines, oldest first. Only its end is searched. */
+export function findFromEnd<Found>(path: string, count: number, pick: (line: string) => Found | undefined): Found[] {
+  let found: Found[] = [];
+  for (const bytes of TAIL_BYTES) {
+    found = [];
+    for (const line of withOpenFile(path, (fd) => tailLines(fd, bytes)).reverse()) {
+      const item = pick(line);
+      if (item !== undefined && found.unshift(item) >= count) return found;
     }
-  } catch (error) {
-    if (codeOf(error) !== 'ENOENT') throw error;
   }
-  return undefined;
+  return found;
+}
+
+/** Read on demand, and kept nowhere. */
+export function lastReplies({ title, replyIn }: Agent, transcript: string | undefined, count: number): string[] {
+  if (!replyIn) throw new Error(`${title}'s replies cannot be read`);
+  const replyOf = (line: string) => {
+    const entry = parseJsonOrNothing(line);
+    const reply = entry && typeof entry === 'object' ? replyIn(entry as Record<string, unknown>) : undefined;
+    return reply?.trim() ? reply : undefined;
+  };
+  // The file appears at the first prompt.
+  return transcript && existsSync(transcript) ? findFromEnd(transcript, count, replyOf) : [];
 }
 
 const textOrBlocks = v.union([

@@ -89,5 +89,19 @@ test("the user's own pipeline around our command counts as installed, and is nev
 
 test('an entry whose program is gone is mended in place', () => {
   const { text } = add(JSON.stringify({ hooks: { Stop: [group('/old/switchboard-ctl hook Stop')] } }));
-  expect(JSON.parse(text).hooks.Stop).toEqual([group('switchboard-ctl hook Stop')]);
+  expect(JSON.parse(text).hooks.Stop).toMatchObject([group('switchboard-ctl hook Stop')]);
+});
+
+test('a hand-written hook that cannot carry an answer is replaced by one that can, once', () => {
+  const holding = { ...integration, events: ['Stop'], held: { event: 'Stop', timeout: 600 } };
+  const { text } = addHooks(
+    JSON.stringify({ hooks: { Stop: [group('switchboard-ctl hook Stop')] } }),
+    holding,
+    program,
+  );
+  expect(JSON.parse(text).hooks.Stop).toEqual([
+    { hooks: [{ type: 'command', command: 'switchboard-ctl hook Stop --hold', timeout: 600 }] },
+  ]);
+  expect(addHooks(text, holding, program).changes).toEqual([]);
+  expect(removeHooks(text, holding, []).text).toBe('{}');
 });

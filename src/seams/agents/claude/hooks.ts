@@ -20,6 +20,7 @@ const payloadSchema = v.object({
   tool_name: word,
   tool_use_id: word,
   tool_input: v.optional(v.unknown()),
+  permission_suggestions: lenient(v.array(v.unknown())),
   agent_id: lenient(safeId),
   agentId: lenient(safeId),
   agent_type: word,

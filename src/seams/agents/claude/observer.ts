@@ -1,14 +1,19 @@
 import { existsSync } from 'node:fs';
 import type { Evidence } from '../../../core/evidence.ts';
-import { MAIN, RESTORED } from '../../../core/session.ts';
+import { MAIN, type Prompt, RESTORED } from '../../../core/session.ts';
+import type { Delivery } from '../../../protocol/prompts.ts';
 import { rootFor } from '../../process/proc.ts';
 import type { AgentProcess, Hook, SessionHandle, SessionObserver } from '../agent.ts';
+import type { Offer, PromptContent } from '../control.ts';
 import { attachedJob } from './command-line.ts';
 import { ConversationFiles } from './conversation-files.ts';
 import { holdFor, SILENCE_HOLD_MS } from './flicker.ts';
 import { configFolder, searchTranscript, usualTranscriptPath } from './folders.ts';
+import { HeldPrompts } from './held-prompts.ts';
 import { evidenceFromHook, type HookPayload, parsePayload, writerOf } from './hooks.ts';
 import { jobShownBy, type Party } from './jobs.ts';
+import { sendMessage } from './messaging.ts';
+import { describeWait, isInForeground } from './prompt-sources.ts';
 import { RecordFile } from './record-file.ts';
 import { activityOf, isHeadless, type SessionRecord } from './session-record.ts';
 
@@ -23,6 +28,7 @@ export class ClaudeObserver implements SessionObserver, Party {
   readonly #peers: Set<ClaudeObserver>;
   readonly #root: string;
   readonly #file: RecordFile;
+  readonly #prompts: HeldPrompts;
   readonly #attachedJob: string | undefined;
   #files: ConversationFiles | undefined;
   #hasHooks: boolean;
@@ -33,7 +39,14 @@ export class ClaudeObserver implements SessionObserver, Party {
   constructor(process: AgentProcess, session: SessionHandle, peers: Set<ClaudeObserver>) {
     const config = configFolder(process.environment, process.cwd);
     this.#process = process;
-    this.#session = session;
+    this.#prompts = new HeldPrompts(() => session.current());
+    this.#session = {
+      current: () => session.current(),
+      tell: (...batch) => {
+        session.tell(...batch);
+        this.#prompts.releaseAnswered();
+      },
+    };
     this.#peers = peers.add(this);
     this.#root = rootFor(process.pid, config);
     this.config = this.#root + config;
@@ -58,15 +71,59 @@ export class ClaudeObserver implements SessionObserver, Party {
     if (!this.record && !isBackground && !this.#session.current().listed) {
       this.#session.tell({ type: 'process_changed', facts: { listed: true } });
     }
-    for (const observer of [this, ...this.#terminals()]) observer.#takeHook(hook, payload);
+    const terminals = this.#terminals();
+    for (const observer of [this, ...terminals]) observer.#takeHook(hook, payload);
+    if (hook.event === 'PermissionRequest' && hook.hold && this.#mayHold(payload)) {
+      const [shower = this] = terminals;
+      shower.#prompts.hold(hook.hold(), payload, writerOf(payload), hook.at, () => {
+        this.#readRecord();
+        if (shower.#held) shower.#update(true);
+      });
+      shower.#prompts.releaseAnswered();
+    }
+  }
+
+  offers(): Offer[] {
+    return this.#prompts.offers;
+  }
+
+  describe(wait: Prompt): PromptContent | undefined {
+    return describeWait(this.#session.current(), wait);
+  }
+
+  async send(text: string): Promise<Delivery> {
+    const socketPath = this.#shownRecord()?.messagingSocketPath;
+    const transcript = this.#session.current().conversation?.transcript;
+    if (!socketPath || !transcript) {
+      return {
+        outcome: 'unsupported',
+        detail: 'this Claude Code has no message socket: it is starting, too old, sandboxed or --bare',
+      };
+    }
+    const delivery = await sendMessage(this.#root + socketPath, transcript, text);
+    // So that a `wait` which follows does not find the idle from before.
+    if (this.#held?.activity === 'working') this.#settle();
+    return delivery;
   }
 
   stop(): void {
     this.#peers.delete(this);
+    this.#prompts.releaseAll();
     this.#file.stop();
     this.#files?.stop();
     clearTimeout(this.#held?.timer);
     if (this.wantedJob || this.record?.jobId) this.#updateLinkedPeers();
+  }
+
+  /** Only where the dialog shows while the hook runs, and the session file will tell when the terminal answers. */
+  #mayHold(payload: HookPayload): boolean {
+    const { record } = this;
+    const hasDialogs = record?.entrypoint === 'cli' && activityOf(record) !== undefined;
+    return hasDialogs && payload.tool_input !== undefined && isInForeground(this.#session.current(), writerOf(payload));
+  }
+
+  #shownRecord(): SessionRecord | undefined {
+    return this.wantedJob ? jobShownBy(this, [...this.#peers])?.record : this.record;
   }
 
   #isLate(event: string, { session_id: id = '', prompt_id: promptId }: HookPayload): boolean {
@@ -106,7 +163,7 @@ export class ClaudeObserver implements SessionObserver, Party {
   }
 
   #update(isSettled = false): void {
-    const shown = this.wantedJob ? jobShownBy(this, [...this.#peers])?.record : this.record;
+    const shown = this.#shownRecord();
     const activity = shown && activityOf(shown);
     const { report } = this.#session.current();
     // At a restart the job may be found after its terminal.

@@ -21,6 +21,7 @@ const recordSchema = v.object({
   waitingFor: text,
   statusUpdatedAt: number,
   promptedAt: number,
+  messagingSocketPath: text,
   jobId: text,
   parkedJobId: text,
   spare: lenient(v.boolean()),
