@@ -1,5 +1,5 @@
 /** From a tty to the program that draws it. */
-import { closeSync, constants, openSync, readlinkSync } from 'node:fs';
+import { closeSync, constants, openSync, readlinkSync, statSync } from 'node:fs';
 import { basename } from 'node:path';
 import { attempt, isSameFile, listFolder, readSmallFile } from '../process/files.ts';
 import { addon } from '../process/native.ts';
@@ -13,7 +13,7 @@ const MAX_ANCESTORS = 64;
 function* lineOf(pid: number): Generator<ProcessStat> {
   for (let stat = readStat(pid), depth = 0; stat && depth < MAX_ANCESTORS; depth++) {
     yield stat;
-    stat = stat.parent > 1 ? readStat(stat.parent) : undefined;
+    stat = stat.parent > 0 ? readStat(stat.parent) : undefined;
   }
 }
 
@@ -32,28 +32,66 @@ export function isOurDevice({ pid, tty }: Seat): boolean {
   return [0, 1, 2].some((fd) => isSameFile(tty, `/proc/${pid}/fd/${fd}`));
 }
 
+/** When the pty was made. */
+export function birthOfTty(tty: string): number {
+  return Math.floor(attempt(() => statSync(tty).ctimeMs) ?? 0);
+}
+
+/** One look serves every pty that is older than it, so that many sessions in one terminal cost no more than one. */
+interface Look<Found> {
+  readonly at: number;
+  readonly found: Found;
+}
+
+/** The kernel dates files by a clock that lags by up to a tick. */
+const CLOCK_TICK_MS = 20;
+const LOOK_LASTS_MS = 5000;
+
+function serves(look: Look<unknown> | undefined, tty: string): boolean {
+  return look !== undefined && birthOfTty(tty) + CLOCK_TICK_MS < look.at && Date.now() - look.at < LOOK_LASTS_MS;
+}
+
+let lastAncestor: Look<{ pid: number; ttys: string[] }> | undefined;
+let lastSearch: Look<Promise<Map<string, ProcessStat>>> | undefined;
+
+function holdsMaster(pid: number, tty: string): boolean {
+  if (lastAncestor?.found.pid === pid && serves(lastAncestor, tty)) return lastAncestor.found.ttys.includes(tty);
+  const [at, ttys] = [Date.now(), mastersOf(pid)];
+  if (ttys.length > 0) lastAncestor = { at, found: { pid, ttys } };
+  return ttys.includes(tty);
+}
+
+/** The oldest holder of each pty's master, since any other has inherited it. */
+async function searchForMasters(): Promise<Map<string, ProcessStat>> {
+  const holders = new Map<string, ProcessStat>();
+  await searchProcesses((pid) => {
+    const ttys = mastersOf(pid);
+    const stat = ttys.length > 0 && isSameFile('/dev/pts', `/proc/${pid}/root/dev/pts`) ? readStat(pid) : undefined;
+    for (const tty of ttys) {
+      if (stat && Number(stat.startTicks) <= Number((holders.get(tty) ?? stat).startTicks)) holders.set(tty, stat);
+    }
+    return false;
+  });
+  return holders;
+}
+
 /**
  * Ancestors come first: that is nearly always enough, and Alacritty leaks one window's master to the next one's shell.
  * A program that hides its descriptors, like sshd or sudo, is known by being the first ancestor that is off the tty.
  */
 export async function findOwner(seat: Seat): Promise<Owner | undefined> {
   if (!seat.tty.startsWith('/dev/pts/')) return undefined;
-  const owns = (pid: number) => mastersOf(pid).includes(seat.tty);
   let firstOff: ProcessStat | undefined;
   for (const stat of lineOf(seat.pid)) {
     if (stat.tty === seat.tty || stat.pid === seat.pid) continue;
-    if (owns(stat.pid)) return ownerFrom(stat);
+    if (holdsMaster(stat.pid, seat.tty)) return ownerFrom(stat);
     firstOff ??= stat;
   }
-  if (firstOff && listFolder(`/proc/${firstOff.pid}/fd`).length === 0) return ownerFrom(firstOff);
+  if (firstOff && firstOff.pid > 1 && listFolder(`/proc/${firstOff.pid}/fd`).length === 0) return ownerFrom(firstOff);
   if (!isOurDevice(seat)) return undefined;
-  let oldest: ProcessStat | undefined;
-  await searchProcesses((pid) => {
-    const stat = owns(pid) && isSameFile('/dev/pts', `/proc/${pid}/root/dev/pts`) ? readStat(pid) : undefined;
-    if (stat && (!oldest || Number(stat.startTicks) <= Number(oldest.startTicks))) oldest = stat;
-    return false;
-  });
-  return oldest && ownerFrom(oldest);
+  if (!lastSearch || !serves(lastSearch, seat.tty)) lastSearch = { at: Date.now(), found: searchForMasters() };
+  const holder = (await lastSearch.found).get(seat.tty);
+  return holder && ownerFrom(holder);
 }
 
 /** The owner and its ancestors that are the same program: an editor keeps its ptys in a helper process. */

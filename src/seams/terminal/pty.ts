@@ -17,7 +17,7 @@ class PtyOwner implements Terminal {
   readonly #input = watchInput((tty) => this.#typedAt(tty));
   readonly #x11Ids = new WeakMap<Seat, number>();
   #ptys: readonly string[] | undefined;
-  #seats: readonly Seat[] = [];
+  #seats = new Set<Seat>();
   #outer: Seat | undefined;
   /** Tabs cannot be listed, so only typing tells which is in front. */
   #frontTab: string | undefined;
@@ -31,11 +31,11 @@ class PtyOwner implements Terminal {
   async read({ seats, jumpTo }: Reading): Promise<void> {
     const isFirst = !this.#ptys;
     const hasWindows = this.#context.windows().length > 0;
-    this.#seats = seats;
-    this.#ptys = ptysOf(this.#context.owner);
+    this.#seats = new Set(seats);
     this.#outer = hasWindows ? undefined : this.#context.family.map(relayingSeat).find(Boolean);
+    this.#ptys = this.followsPtys() ? ptysOf(this.#context.owner) : [];
     if (isFirst && !hasWindows && !this.#outer) this.#context.readAfter(SECOND_LOOK_MS);
-    this.#input.keep(this.#hasTabs() && (hasWindows || this.#outer) ? this.#ptys : []);
+    this.#input.keep(this.#hasTabs() ? this.#ptys : []);
     if (!hasWindows) return;
     const surfaces = seats
       .filter((seat) => !this.#hasClosed(seat))
@@ -45,7 +45,7 @@ class PtyOwner implements Terminal {
 
   paneOf(seat: Seat): Pane | undefined {
     const { tty } = seat;
-    if (!this.#seats.includes(seat)) return undefined;
+    if (!this.#seats.has(seat)) return undefined;
     if (this.#hasClosed(seat))
       return { outlets: [{ to: { type: 'detached', reason: `${tty} has closed` }, showing: false }] };
     const to: Destination = this.#outer ? { type: 'seat', seat: this.#outer } : this.#binder.endOf(tty);

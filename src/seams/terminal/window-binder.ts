@@ -1,7 +1,6 @@
 /** Pairs what one process draws with the window manager's windows for that process. */
-import { statSync } from 'node:fs';
 import { messageOf } from '../../protocol/errors.ts';
-import { attempt } from '../process/files.ts';
+import { birthOfTty } from './owner.ts';
 import type { End, Seat, TerminalContext } from './terminal.ts';
 import { addressesOf } from './windows.ts';
 
@@ -26,7 +25,7 @@ interface Binding {
 }
 
 function msUntilSettled({ tty }: Seat, lostAt = 0): number {
-  const age = Date.now() - Math.max(lostAt, Math.floor(attempt(() => statSync(tty).ctimeMs) ?? 0));
+  const age = Date.now() - Math.max(lostAt, birthOfTty(tty));
   return age < 0 ? 0 : Math.max(0, WINDOW_OPENS_WITHIN_MS - age);
 }
 
