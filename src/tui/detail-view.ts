@@ -2,6 +2,7 @@
 import { formatAge } from '../core/duration.ts';
 import { abbreviateHome } from '../core/text.ts';
 import type { Explanation } from '../protocol/diagnosis.ts';
+import type { QueuedPrompt } from '../protocol/prompts.ts';
 import type { WireSession } from '../protocol/snapshot.ts';
 import { clip, type Line, span, widthOf, wrap } from './line.ts';
 import type { Viewport } from './session-rows.ts';
@@ -11,6 +12,8 @@ import { clockTime, formatTokens, nameOf, noteOf, statusOf } from './status.ts';
 export interface Detail {
   readonly explanation?: Explanation;
   readonly reply?: string;
+  /** This session's open prompts, oldest first. */
+  readonly prompts?: readonly QueuedPrompt[];
   /** Why there is no reply to show. */
   readonly absence?: string;
 }

@@ -1,4 +1,5 @@
 import { messageOf } from '../protocol/errors.ts';
+import type { QueuedPrompt } from '../protocol/prompts.ts';
 import type { Ask } from '../protocol/requests.ts';
 import type { WireSession } from '../protocol/snapshot.ts';
 import type { Detail } from './detail-view.ts';
@@ -34,9 +35,23 @@ export class Details {
     return detail;
   }
 
-  async #fetch({ pid, hostname, started_at }: WireSession): Promise<void> {
+  /** For when the prompts have changed and the row may not have. */
+  forget(): void {
+    if (this.#shown) this.#shown = { ...this.#shown, version: '', detail: { ...this.#shown.detail, prompts: [] } };
+  }
+
+  #promptsOf(pid: number): Promise<QueuedPrompt[]> {
+    const own = ({ session }: QueuedPrompt) => session.pid === pid;
+    return this.#ask({ cmd: 'prompts' }).then(
+      ({ prompts }) => prompts.filter(own),
+      () => [],
+    );
+  }
+
+  async #fetch({ pid, hostname, started_at, status }: WireSession): Promise<void> {
     const shown = this.#shown;
-    const [explanation, reply] = await Promise.all([
+    const [prompts, explanation, reply] = await Promise.all([
+      status === 'permission' ? this.#promptsOf(pid) : [],
       this.#ask({ cmd: 'explain', pid, hostname }).then(
         ({ explanation }) => explanation,
         () => undefined,
@@ -47,7 +62,7 @@ export class Details {
       ),
     ]);
     if (!shown || shown !== this.#shown) return;
-    shown.detail = { explanation, ...reply };
+    shown.detail = { prompts, explanation, ...reply };
     this.#arrived();
   }
 }

@@ -1,5 +1,6 @@
 /** What the user has done to the list, and how keys change it. Pure. */
 import type { WireSession } from '../protocol/snapshot.ts';
+import type { Reading } from './answering.ts';
 import { charactersOf } from './line.ts';
 import { needsUser } from './status.ts';
 
@@ -11,6 +12,7 @@ export interface ListState {
   readonly filter: string;
   readonly mode: 'list' | 'filter' | 'help';
   readonly showsDetail: boolean;
+  readonly reading?: Reading;
   /** Stands until the next key. */
   readonly notice?: string;
 }

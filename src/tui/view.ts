@@ -1,8 +1,11 @@
 /** Whole frames, as pure functions of a snapshot and the list's state. */
+import type { QueuedPrompt } from '../protocol/prompts.ts';
 import type { Snapshot, WireSession } from '../protocol/snapshot.ts';
+import { readingOf } from './answering.ts';
 import { childRows } from './child-rows.ts';
 import { type Detail, detailView } from './detail-view.ts';
 import { type Line, pad, span, widthOf, wrap } from './line.ts';
+import { type PromptPane, promptPane } from './prompt-view.ts';
 import { rowDrawer, type Viewport } from './session-rows.ts';
 import { BINDINGS, type ListState, matching } from './state.ts';
 import { needsUser } from './status.ts';
@@ -13,6 +16,8 @@ export interface Frame {
   readonly targets: readonly (number | undefined)[];
   /** The first list line in view, to be passed back in so that the list moves only when it must. */
   readonly scroll: number;
+  /** The prompt that is on screen, which is the only one that a key may answer. */
+  readonly asking?: { readonly prompt: QueuedPrompt; readonly page: PromptPane['page'] };
 }
 
 interface Entry {
@@ -22,6 +27,8 @@ interface Entry {
 }
 
 const MIN_HEIGHT_FOR_DETAIL = 16;
+const MIN_HEIGHT_FOR_PROMPT = 8;
+const LINES_BESIDE_PROMPT = 5;
 const DETAIL_HEIGHT = { least: 6, most: 14, share: 0.35 };
 const HINTS = ['? help', 'q quit', 'enter jump', '/ filter', 'tab next waiting', 'd details'];
 
@@ -81,10 +88,11 @@ export function disconnectedView(reason: string, width: number): Line[] {
 function helpLines(): Line[] {
   const keys = [
     ...BINDINGS,
+    { shown: 'y a n 1-9', help: 'answer the prompt on show' },
     { shown: 'click', help: 'select; again to jump' },
     { shown: '*', help: 'marks the focused session' },
   ];
-  return keys.map(({ shown, help }) => [span(`  ${pad(shown, 9)}`, 'accent'), span(help)]);
+  return keys.map(({ shown, help }) => [span(`  ${pad(shown, 11)}`, 'accent'), span(help)]);
 }
 
 function footer({ mode, filter, notice }: ListState, width: number): Line {
@@ -114,7 +122,7 @@ function scrollFor(entries: readonly Entry[], selected: number, room: number, pr
   return Math.max(0, Math.min(Math.max(previous, last - room + 1), first, entries.length - room));
 }
 
-export function detailHeight({ showsDetail, mode }: ListState, height: number): number {
+function detailHeight({ showsDetail, mode }: ListState, height: number): number {
   if (!showsDetail || mode === 'help' || height < MIN_HEIGHT_FOR_DETAIL) return 0;
   const { least, most, share } = DETAIL_HEIGHT;
   return Math.max(least, Math.min(most, Math.floor(height * share)));
@@ -141,7 +149,15 @@ export function liveView(
     return { lines: [...body, footer(state, width)], targets: [], scroll: previousScroll };
   }
 
-  const paneHeight = detailHeight(state, height);
+  const [prompt, ...later] = (selected.status === 'permission' && state.showsDetail && detail.prompts) || [];
+  const asked =
+    prompt && height >= MIN_HEIGHT_FOR_PROMPT
+      ? promptPane(prompt, readingOf(prompt, state.reading), later.length, width, height - LINES_BESIDE_PROMPT)
+      : undefined;
+  const usualHeight = detailHeight(state, height);
+  const paneHeight = Math.max(usualHeight, asked?.lines.length ?? 0);
+  const pane =
+    asked?.lines ?? (paneHeight > 0 ? detailView(selected, detail, { ...viewport, height: paneHeight }) : []);
   // The header, the footer, and a line above and below for what is out of view.
   const room = Math.max(1, height - paneHeight - 4);
   const whole = entriesOf(sessions, viewport, state.selectedIndex, false);
@@ -156,8 +172,13 @@ export function liveView(
       room,
     ),
     outOfView('↓', entries.slice(scroll + room), sessions),
-    ...fill(paneHeight > 0 ? detailView(selected, detail, { ...viewport, height: paneHeight }) : [], paneHeight),
+    ...fill(pane, paneHeight),
     footer(state, width),
   ];
-  return { lines, targets: [undefined, undefined, ...visible.map(({ index }) => index)], scroll };
+  return {
+    lines,
+    targets: [undefined, undefined, ...visible.map(({ index }) => index)],
+    scroll,
+    asking: prompt && asked && { prompt, page: asked.page },
+  };
 }
