@@ -58,7 +58,7 @@ export function currentChildren({ children, childrenFreshUntil }: Session, now: 
   );
 }
 
-export function isWorking(child: Child): boolean {
+export function isWorking(child: Pick<ChildState, 'lifecycle' | 'runtime'>): boolean {
   return (
     !isFinished(child) && (child.runtime === 'active' || (child.lifecycle !== 'unknown' && child.runtime !== 'idle'))
   );

@@ -47,3 +47,7 @@ export function checkSocketPath(path: string): void {
 export function stateFolder(): string {
   return join(xdgFolder('XDG_STATE_HOME') ?? join(homedir(), '.local/state'), 'switchboard');
 }
+
+export function historySettingsPath(): string {
+  return join(configHome(), 'switchboard/history.json');
+}

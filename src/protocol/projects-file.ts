@@ -43,7 +43,7 @@ export function projectRootOf(cwd: string): string {
   return cwd;
 }
 
-function parseJsonWithComments(content: string): unknown {
+export function parseJsonWithComments(content: string): unknown {
   // Loaded only by those who have the file, and by `require`, which costs megabytes less than `import`.
   const jsonc: typeof import('jsonc-parser') = createRequire(import.meta.url)('jsonc-parser');
   const errors: ParseError[] = [];

@@ -24,7 +24,7 @@ function watchEntry(path: string, touched: () => void): FSWatcher[] {
 }
 
 /** Where a link leads, as with a dotfiles repository, even while nothing is there. */
-function linkTargets(path: string): string[] {
+export function linkTargets(path: string): string[] {
   try {
     return [existsSync(path) ? realpathSync(path) : resolve(realpathSync(dirname(path)), readlinkSync(path))];
   } catch {

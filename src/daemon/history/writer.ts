@@ -1,0 +1,107 @@
+/** Appends to the day files, and keeps them within their limits. */
+import { closeSync, fstatSync, ftruncateSync, openSync, readSync, rmSync, writeFileSync } from 'node:fs';
+import { dayOf, dayPath, listDays } from '../../history/log/days.ts';
+import { encodeLine, type HistoryLine, type HistoryLog } from '../../history/log/line.ts';
+import { expiredDays } from '../../history/log/retention.ts';
+import type { HistorySettings } from '../../history/log/settings.ts';
+import { messageOf } from '../../protocol/errors.ts';
+import { clearFault, log, logFault } from '../../protocol/log.ts';
+import { attempt, makeFolder } from '../../seams/process/files.ts';
+
+const RETRY_MS = 2000;
+/** About a busy day's lines, held while the disk is full. */
+const MAX_HELD_CHARACTERS = 2 * 1024 * 1024;
+const PRUNE_EVERY_CHARACTERS = 64 * 1024;
+
+function endsMidLine(fd: number, size: number): boolean {
+  const last = Buffer.alloc(1);
+  return size > 0 && readSync(fd, last, 0, 1, size - 1) === 1 && last.toString() !== '\n';
+}
+
+/** All or nothing. The file is opened each time, so that a purge or an `rm -r` loses no later line. */
+function appendLines(path: string, text: string): void {
+  const fd = openSync(path, 'a+', 0o600);
+  const { size } = fstatSync(fd);
+  try {
+    writeFileSync(fd, endsMidLine(fd, size) ? `\n${text}` : text);
+  } catch (error) {
+    attempt(() => ftruncateSync(fd, size));
+    throw error;
+  } finally {
+    closeSync(fd);
+  }
+}
+
+export class LogWriter implements HistoryLog {
+  readonly #folder: string;
+  readonly #afterLoss: () => void;
+  /** Unwritten text, by day. */
+  readonly #held = new Map<string, string>();
+  #settings: HistorySettings;
+  #heldCharacters = 0;
+  #hasLostLines = false;
+  #timer: NodeJS.Timeout | undefined;
+  #prunedOn = '';
+  #writtenSincePrune = 0;
+
+  /** `afterLoss` is called once writing works again, if lines had to be dropped meanwhile. */
+  constructor(folder: string, settings: HistorySettings, afterLoss: () => void) {
+    this.#folder = folder;
+    this.#settings = settings;
+    this.#afterLoss = afterLoss;
+  }
+
+  configure(settings: HistorySettings): void {
+    this.#settings = settings;
+    this.#prunedOn = '';
+    this.prune();
+  }
+
+  append(line: HistoryLine): void {
+    this.#hasLostLines ||= this.#heldCharacters > MAX_HELD_CHARACTERS;
+    const at = Date.parse(line.ts);
+    if (this.#hasLostLines || Number.isNaN(at)) return;
+    const [day, text] = [dayOf(at), encodeLine(line, this.#settings.detail)];
+    this.#held.set(day, (this.#held.get(day) ?? '') + text);
+    this.#heldCharacters += text.length;
+    this.#timer ??= setTimeout(() => this.flush(), 1);
+  }
+
+  flush(): void {
+    clearTimeout(this.#timer);
+    this.#timer = undefined;
+    try {
+      for (const [day, text] of this.#held) {
+        makeFolder(this.#folder);
+        appendLines(dayPath(this.#folder, day), text);
+        this.#held.delete(day);
+        this.#heldCharacters -= text.length;
+        this.#writtenSincePrune += text.length;
+      }
+      clearFault('history');
+    } catch (error) {
+      logFault('history', `cannot write to ${this.#folder}, and will try again: ${messageOf(error)}`);
+      this.#timer = setTimeout(() => this.flush(), RETRY_MS);
+      return;
+    } finally {
+      this.prune();
+    }
+    if (!this.#hasLostLines) return;
+    this.#hasLostLines = false;
+    log('history: some lines were dropped while the log could not be written');
+    this.#afterLoss();
+  }
+
+  /** Does nothing unless the day has changed or the log has grown. */
+  prune(): void {
+    const today = dayOf(Date.now());
+    if (today === this.#prunedOn && this.#writtenSincePrune < PRUNE_EVERY_CHARACTERS) return;
+    this.#prunedOn = today;
+    this.#writtenSincePrune = 0;
+    try {
+      for (const { path } of expiredDays(listDays(this.#folder), this.#settings, today)) rmSync(path, { force: true });
+    } catch (error) {
+      logFault('history retention', messageOf(error));
+    }
+  }
+}
