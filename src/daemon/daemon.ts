@@ -7,6 +7,7 @@ import { Lock, LockHeldError } from '../seams/process/lock.ts';
 import { Diagnosis } from './diagnosis.ts';
 import { type Intervals, startDiscovery } from './discovery.ts';
 import { greet } from './greeting.ts';
+import { History } from './history/index.ts';
 import { clearStaleSocket, listen } from './listener.ts';
 import { startMirror } from './mirror.ts';
 import { startNavigation } from './navigation/index.ts';
@@ -22,6 +23,7 @@ export interface DaemonOptions extends Intervals {
   readonly flags: Flags;
   readonly wm: string;
   readonly terminal: string;
+  readonly historyFolder?: string;
 }
 
 function lockFor(path: string): Lock {
@@ -57,15 +59,22 @@ export async function startDaemon(options: DaemonOptions): Promise<() => void> {
     if (!before && after) logLifecycle('session_start', after);
     if (before && !after) logLifecycle('session_end', before);
   });
+  const history = new History(store, options.historyFolder);
   const publisher = new Publisher(store);
   const prompts = new PromptQueue(store, (pid) => roster.get(pid)?.control);
   const { navigator } = startNavigation({ ...options, store, publisher, found: () => {} });
 
   // Bound first, so that hooks fired during the first scan wait in the backlog. None is accepted before this returns.
-  const close = listen(socketPath, socketLock, (fd) => greet(fd, { publisher, roster, prompts, diagnosis, navigator }));
+  const close = listen(socketPath, socketLock, (fd) =>
+    greet(fd, { publisher, roster, prompts, diagnosis, history, navigator }),
+  );
   const earlier = new EarlierState(statePath);
   const roster = startDiscovery({ agents, flags, scope, store, restore: (found) => earlier.restore(found) }, options);
   for (const row of earlier.takeUnclaimed()) logLifecycle('session_end', row);
   startMirror(statePath, publisher, stateLock);
-  return close;
+  await history.reload();
+  return () => {
+    history.close();
+    close();
+  };
 }

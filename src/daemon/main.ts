@@ -17,6 +17,7 @@ const PROGRAM: Program = {
   options: {
     socket: SOCKET_OPTION,
     state: { type: 'string', describe: 'Where to write state.json' },
+    'history-dir': { type: 'string', describe: 'Where to keep the activity log, if it is on' },
     'scan-interval': {
       type: 'string',
       default: '1s',
@@ -48,6 +49,7 @@ await runProgram(PROGRAM, async (invocation) => {
     flags: invocation.values,
     wm: invocation.values.wm ?? 'auto',
     terminal: invocation.values.terminal ?? 'auto',
+    historyFolder: invocation.values['history-dir'] && resolve(invocation.values['history-dir']),
     scanMs: durationOf(invocation, 'scan-interval'),
     reconcileMs: durationOf(invocation, 'reconcile-interval'),
   };

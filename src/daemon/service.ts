@@ -10,6 +10,7 @@ import { lastReplies } from '../seams/agents/last-reply.ts';
 import { type Caller, holdable } from './caller.ts';
 import type { Diagnosis } from './diagnosis.ts';
 import type { FollowedProcess } from './followed-process.ts';
+import type { History } from './history/index.ts';
 import type { Navigator } from './navigation/navigator.ts';
 import type { PromptQueue } from './prompt-queue.ts';
 import { HOSTNAME, type Publisher, type View } from './publisher.ts';
@@ -24,6 +25,7 @@ export interface Service {
   readonly prompts: PromptQueue;
   readonly diagnosis: Diagnosis;
   readonly navigator: Navigator;
+  readonly history: History;
 }
 
 export type Response = { readonly reply: string | Buffer } | { readonly stream: View };
@@ -56,6 +58,11 @@ async function answer(question: Question, service: Service, caller: Caller, rela
       roster.deliver(agent, caller.pid, { event, payload, at, hold: question.hold ? hold : undefined });
       return { ok: true, output: await output() };
     }
+    case 'activity':
+      service.history.activity(question.activity);
+      return { ok: true };
+    case 'history-reload':
+      return { ok: true, folder: await service.history.reload() };
     case 'version':
       return { ok: true, version: VERSION, build: BUILD, pid: process.pid };
     case 'prompts':

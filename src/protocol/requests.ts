@@ -33,6 +33,9 @@ const REQUESTS = {
   replies: v.object({ ...sessionFields, count: v.pipe(v.number(), v.minValue(1)) }),
   decisions: noFields,
   version: noFields,
+  activity: v.object({ activity: v.picklist(['idle', 'active']) }),
+  /** Puts history.json in force before it replies. */
+  'history-reload': noFields,
   'agent-diagnostics': noFields,
   /** The relay's: a whole switchboard-ctl command line. */
   run: v.object({ at: v.optional(v.number()), args: v.array(v.string()), stdin: v.string() }),
@@ -54,6 +57,9 @@ interface Replies {
   answer: { ok: true };
   send: { ok: true; delivery: Delivery };
   replies: { ok: true; replies: string[] };
+  activity: { ok: true };
+  /** `folder` is there while the log is on. */
+  'history-reload': { ok: true; folder?: string };
   version: { ok: true; version: string; build: string; pid: number };
   decisions: { ok: true; decisions: readonly DecisionEntry[] };
   'agent-diagnostics': { ok: true; diagnostics?: AgentDiagnostic[]; observers: Record<string, ObserverHealth> };
