@@ -21,11 +21,12 @@ import { CHIPS, CIRCLES, Surface } from './surface.ts';
 
 export type Profile = 'split' | 'combined';
 
+const LOCK_FILE = 'display-broker.lock';
 /** Lets an `rm -r` of the runtime folder finish. */
 const REPAIR_DELAY_MS = 100;
 
 export function brokerLock(): Lock {
-  return new Lock(runtimeFile('display-broker.lock'));
+  return new Lock(runtimeFile(LOCK_FILE));
 }
 
 class Broker {
@@ -50,8 +51,10 @@ class Broker {
   run(): Promise<void> {
     watchFile(modePath(), ANY_CHANGE, () => this.#readSwitches());
     watchFile(markerPath(), APPEARED | VANISHED, () => this.#readSwitches());
-    watchFolder(runtimeFolder(), IN.MODIFY | IN.MOVED_TO, (name) => {
-      if (name === undefined) setTimeout(() => this.#repair(), REPAIR_DELAY_MS);
+    watchFolder(runtimeFolder(), IN.MODIFY | IN.MOVED_TO | IN.DELETE, (name) => {
+      // The open lock file keeps its folder's inode alive, so a removal shows only as the loss of that file.
+      const isLost = name === undefined || (name === LOCK_FILE && !existsSync(runtimeFile(name)));
+      if (isLost) setTimeout(() => this.#repair(), REPAIR_DELAY_MS);
       else this.#discover(name);
     });
     this.#readSwitches();
@@ -77,7 +80,12 @@ class Broker {
 
   /** The runtime folder has been removed or replaced. */
   #repair(): void {
-    this.#lock.hold();
+    try {
+      this.#lock.hold();
+    } catch (error) {
+      log(`the display broker has lost its lock: ${messageOf(error)}`);
+      process.exit(1);
+    }
     this.#chips.forget();
     this.#circles.forget();
     this.#frameLine = '';

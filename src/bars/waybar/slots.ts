@@ -51,10 +51,12 @@ export function chipSlots(scene: Scene, clicks: Clicks): ModuleOutput[] {
   return padSlots([...chips, ...overflow]);
 }
 
+/** They sit among other people's modules, so they carry a class of their own. */
 export function circleSlots(scene: Scene): ModuleOutput[] {
   const { shown, hidden } = arrange(scene.rows, 'by-selector');
-  return padSlots([
+  const circles = [
     ...shown.map((row) => sessionSlot(row, glyphOf(row.session), scene)),
     ...overflowSlots(hidden, scene),
-  ]);
+  ];
+  return padSlots(circles.map((circle) => ({ ...circle, class: [...circle.class, 'switchboard-circle'] })));
 }
