@@ -10,12 +10,12 @@ const ALLOWED = {
   seams: ['core/', 'protocol/'],
   history: ['core/', 'protocol/'],
   daemon: ['core/', 'protocol/', 'history/', 'seams/', 'ctl/quick.ts'],
-  ctl: ['core/', 'protocol/', 'history/', 'bars/display/'],
+  ctl: ['core/', 'protocol/', 'history/', 'bars/display/', 'bars/recipes/'],
   // Only to set up and to probe.
   'ctl/setup': ['core/', 'protocol/', 'seams/'],
   'ctl/doctor': ['core/', 'protocol/', 'seams/', 'ctl/setup/'],
   tui: ['core/', 'protocol/', 'history/'],
-  bars: ['core/', 'protocol/'],
+  bars: ['core/', 'protocol/', 'seams/process/', 'tui/feed.ts', 'tui/line.ts'],
   'bars/waybar': ['core/', 'protocol/', 'tui/feed.ts', 'tui/line.ts'],
   // The broker watches files and owns a process.
   'bars/display': ['core/', 'protocol/', 'seams/process/', 'bars/waybar/', 'tui/line.ts', 'ctl/setup/user-file.ts'],

@@ -17,8 +17,32 @@ export const AGENT_COMMANDS: Record<string, CtlCommand> = {
       yes: { type: 'boolean', describe: 'Do not ask first' },
       'dry-run': { type: 'boolean', describe: 'Only show the changes' },
       remove: { type: 'boolean', describe: 'Take them out again' },
+      service: { type: 'boolean', describe: 'Install the systemd user units instead, and start the daemon' },
     },
-    local: async (invocation) => (await import('./setup/run.ts')).setup(invocation),
+    local: async (invocation) =>
+      invocation.switches.has('service')
+        ? (await import('./setup/service.ts')).setupService(invocation)
+        : (await import('./setup/run.ts')).setup(invocation),
+  },
+  name: {
+    describe: "Show or set a project's names: resolve, abbrev, full, set DIR ABBREV or set-full",
+    operands: ['<action>', '[arguments..]'],
+    options: {
+      cwd: { type: 'string', describe: 'A folder in the project; by default the current one' },
+      name: { type: 'string', describe: "The session's name to resolve, or the full name to set" },
+    },
+    local: async (invocation) => (await import('./name.ts')).name(invocation),
+  },
+  bar: {
+    describe: 'Feed another bar: i3blocks, eww or tmux',
+    operands: ['<bar>'],
+    options: {
+      config: { type: 'boolean', describe: "Print the lines for that bar's config instead; also for polybar" },
+      styles: { type: 'boolean', describe: "Print eww's style sheet instead" },
+      'max-sessions': { type: 'string', default: '8', describe: 'How many sessions to show; 0 for all' },
+      'max-label': { type: 'string', default: '24', describe: "A label's most columns; 0 for no limit" },
+    },
+    local: async (invocation) => (await import('../bars/recipes/run.ts')).bar(invocation),
   },
   doctor: {
     describe: 'Say what works, what does not, and how to fix it',

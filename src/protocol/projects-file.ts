@@ -17,8 +17,10 @@ export interface ProjectTable {
 }
 
 const text = v.nullish(v.pipe(v.string(), v.trim()), '');
-const entrySchema = v.object({ canonical: text, full: text, aliases: v.nullish(v.array(text), []) });
-const fileSchema = v.object({ projects: v.nullish(v.record(v.string(), v.unknown()), {}) });
+const entrySchema = v.looseObject({ canonical: text, full: text, aliases: v.nullish(v.array(text), []) });
+/** valibot takes a list for an object, and would find no projects in it. */
+const notList = v.custom<unknown>((value) => !Array.isArray(value));
+const fileSchema = v.looseObject({ projects: v.nullish(v.pipe(notList, v.record(v.string(), v.unknown())), {}) });
 
 export function projectsPath(): string {
   return join(configHome(), 'switchboard/projects.json');
@@ -55,7 +57,12 @@ export function parseJsonWithComments(content: string): unknown {
 }
 
 function describeIssue([issue]: [v.BaseIssue<unknown>, ...unknown[]]): string {
-  return `${v.getDotPath(issue) ?? 'it'} must be ${issue.expected}, not ${issue.received}`;
+  return `${v.getDotPath(issue) ?? 'it'} must be ${issue.type === 'custom' ? 'Object' : issue.expected}, not ${issue.received}`;
+}
+
+function unknownKeys(value: object, { entries }: { entries: object }): string[] {
+  const strangers = Object.keys(value).filter((key) => !Object.hasOwn(entries, key));
+  return strangers.map((key) => `"${key}" is ignored: the keys there are ${Object.keys(entries).join(', ')}`);
 }
 
 /** Throws if none of it can be used. */
@@ -63,12 +70,12 @@ export function parseProjects(content: string): ProjectTable {
   const file = v.safeParse(fileSchema, parseJsonWithComments(content));
   if (!file.success) throw new Error(describeIssue(file.issues));
   const entries = new Map<string, ProjectEntry>();
-  const problems: string[] = [];
+  const problems = unknownKeys(file.output, fileSchema);
   for (const [key, value] of Object.entries(file.output.projects)) {
     const [root, entry] = [rootOfKey(key), v.safeParse(entrySchema, value)];
-    if (!root) problems.push(`"${key}" is not an absolute path`);
-    else if (entry.success) entries.set(root, entry.output);
-    else problems.push(`in "${key}", ${describeIssue(entry.issues)}`);
+    if (root && entry.success) entries.set(root, entry.output);
+    const faults = entry.success ? unknownKeys(entry.output, entrySchema) : [describeIssue(entry.issues)];
+    problems.push(...(root ? faults.map((fault) => `in "${key}", ${fault}`) : [`"${key}" is not an absolute path`]));
   }
   return { entries, problems };
 }

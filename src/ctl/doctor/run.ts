@@ -3,8 +3,11 @@ import { askAt, NoDaemonError } from '../../protocol/client.ts';
 import { type Invocation, socketPathOf } from '../../protocol/command-line.ts';
 import { messageOf } from '../../protocol/errors.ts';
 import { loadAgents } from '../../seams/agents/registry.ts';
+import { runningDaemon } from '../setup/running-daemon.ts';
 import { agentFindings, type DaemonView } from './agents.ts';
 import type { Finding } from './finding.ts';
+import { projectFindings } from './projects.ts';
+import { restartCommand, serviceFindings, startCommand } from './service.ts';
 import { desktopFindings, kernelFindings } from './system.ts';
 
 async function visitDaemon(socketPath: string): Promise<[Finding, DaemonView?]> {
@@ -13,13 +16,17 @@ async function visitDaemon(socketPath: string): Promise<[Finding, DaemonView?]> 
   try {
     const { snapshot } = await ask({ cmd: 'list' });
     const health = await ask({ cmd: 'agent-diagnostics' });
+    const running = await runningDaemon(socketPath);
+    const message = `running on ${socketPath}`;
     return [
-      { subject, state: 'ok', message: `running on ${socketPath}` },
+      running.mismatch
+        ? { subject, state: 'fault', message: `${message}, but ${running.mismatch}`, fix: restartCommand(running) }
+        : { subject, state: 'ok', message },
       { snapshot, health: { ...health, observers: health.observers ?? {} } },
     ];
   } catch (error) {
     if (error instanceof NoDaemonError)
-      return [{ subject, state: 'fault', message: `not running on ${socketPath}`, fix: 'switchboard &' }];
+      return [{ subject, state: 'fault', message: `not running on ${socketPath}`, fix: startCommand() }];
     return [{ subject, state: 'fault', message: messageOf(error) }];
   }
 }
@@ -37,8 +44,10 @@ export async function doctor(invocation: Invocation): Promise<void> {
   const [running, daemon] = await visitDaemon(socketPathOf(invocation));
   const findings = [
     running,
+    ...serviceFindings(),
     ...kernelFindings(),
     ...(daemon ? desktopFindings(daemon.snapshot) : []),
+    ...projectFindings(),
     ...(await loadAgents()).flatMap((agent) => agentFindings(agent, daemon)),
   ];
   console.log(invocation.switches.has('json') ? printableJson(findings, 2) : format(findings));

@@ -11,9 +11,14 @@ import type { HookProgram } from './hook-settings.ts';
 const CTL = 'switchboard-ctl';
 
 /** `npm run` and `npx` add folders that an agent's shell will not have. */
+export function lastingFolders(): string[] {
+  return pathFolders().filter((folder) => !folder.endsWith('/node_modules/.bin'));
+}
+
 function ctlOnPath(): string | undefined {
-  const lasting = pathFolders().filter((folder) => !folder.endsWith('/node_modules/.bin'));
-  return lasting.map((folder) => join(folder, CTL)).find((path) => existsSync(path));
+  return lastingFolders()
+    .map((folder) => join(folder, CTL))
+    .find((path) => existsSync(path));
 }
 
 function unquote(word: string): string {

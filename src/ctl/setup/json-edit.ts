@@ -2,15 +2,15 @@
  * Adds to and removes from a JSON document, leaving every other byte as it was; removal undoes an addition exactly.
  * jsonc-parser's own `modify` reformats the lines around an edit.
  */
-import { type Node, type ParseError, parseTree, printParseErrorCode } from 'jsonc-parser';
+import { type Node, type ParseError, type ParseOptions, parseTree, printParseErrorCode } from 'jsonc-parser';
 
 export type JsonPath = readonly (string | number)[];
 
 /** Throws where the agents' own parsers would. Comments are kept. */
-export function parseDocument(text: string): Node {
+export function parseDocument(text: string, options?: ParseOptions): Node {
   const errors: ParseError[] = [];
   // Blanked rather than cut, so that offsets hold.
-  const root = parseTree(text.replace(/^\ufeff/, ' '), errors);
+  const root = parseTree(text.replace(/^\ufeff/, ' '), errors, options);
   const [error] = errors;
   if (error) {
     const line = text.slice(0, error.offset).split('\n').length;

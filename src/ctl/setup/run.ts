@@ -1,17 +1,11 @@
-import { homedir } from 'node:os';
-import { createInterface } from 'node:readline/promises';
-import { abbreviateHome, printable } from '../../core/text.ts';
 import type { Invocation } from '../../protocol/command-line.ts';
 import { messageOf } from '../../protocol/errors.ts';
 import { AGENTS } from '../../seams/agents/registry.ts';
+import { failIfUntouched, say, shortPath, shouldApply } from './dialogue.ts';
 import { isInstalled, type Plan, planFor } from './plan.ts';
 
-function say(text: string, indent = ''): void {
-  for (const line of text.split('\n')) console.log(indent + printable(line));
-}
-
 function heading({ agent, path }: Plan): string {
-  return `${agent.title}: ${printable(abbreviateHome(path, homedir()))}`;
+  return `${agent.title}: ${shortPath(path)}`;
 }
 
 function sayObstacle(plan: Plan, obstacle: string): void {
@@ -25,15 +19,6 @@ function show(plan: Plan, isRemoval: boolean): void {
     say(isRemoval ? heading(plan) : `${heading(plan)} (adds ${plan.integration.adds})`);
     say(plan.changes.join('\n'), '  ');
   } else if (!isRemoval) say(`${heading(plan)} is already set up.`);
-}
-
-async function isConfirmed(): Promise<boolean> {
-  if (!process.stdin.isTTY) throw new Error('nothing was changed: there is no terminal to ask on, so pass --yes');
-  const prompt = createInterface({ input: process.stdin, output: process.stdout });
-  const closed = new Promise<string>((resolve) => prompt.once('close', () => resolve('')));
-  const answer = await Promise.race([prompt.question('Make these changes? [y/N] ').catch(() => ''), closed]);
-  prompt.close();
-  return /^y(es)?$/i.test(answer.trim());
 }
 
 /** Returns whether it worked. */
@@ -58,9 +43,8 @@ export async function setup({ switches }: Invocation): Promise<void> {
   let untouched = plans.filter(({ obstacle }) => obstacle).length;
 
   if (plans.length === 0) say(`No agent is installed. Looked for ${AGENTS.map(({ title }) => title).join(', ')}.`);
-  else if (pending.length === 0) say('Nothing to change.');
-  else if (switches.has('dry-run') || !(switches.has('yes') || (await isConfirmed()))) say('Nothing was changed.');
-  else untouched += pending.filter((plan) => !apply(plan, isRemoval)).length;
+  else if (await shouldApply(pending.length, switches))
+    untouched += pending.filter((plan) => !apply(plan, isRemoval)).length;
 
-  if (untouched > 0) throw new Error(`${untouched} file${untouched === 1 ? ' needs' : 's need'} changing by hand`);
+  failIfUntouched(untouched);
 }

@@ -42,7 +42,7 @@ export function checkWritable(path: string): void {
 
 /** Writes through links, and keeps the mode. `expected` is what the user was shown a change to. */
 export function writeUserFile(path: string, expected: string | undefined, text: string | undefined): void {
-  if (readUserFile(path) !== expected) throw new Error('it changed while setup was running; run setup again');
+  if (readUserFile(path) !== expected) throw new Error('it changed meanwhile; run the command again');
   if (text === undefined) {
     rmSync(path);
     return;

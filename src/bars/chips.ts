@@ -1,0 +1,59 @@
+/** What Polybar, i3blocks, eww and tmux all draw: one row of chips. */
+import { selectorOf } from '../core/selector.ts';
+import { printable } from '../core/text.ts';
+import { clip } from '../tui/line.ts';
+import { fitSessions } from './overflow.ts';
+import { type COLOURS, classesOf, glyphOf, toneOf } from './waybar/look.ts';
+import type { BarSession } from './waybar/scene.ts';
+
+export type Tone = keyof typeof COLOURS;
+
+export interface Chip {
+  /** Printable, but not yet escaped for its bar. */
+  readonly label: string;
+  readonly glyph: string;
+  readonly tone: Tone;
+  readonly classes: readonly string[];
+  readonly selector: string;
+  readonly session: BarSession;
+}
+
+export interface ChipRow {
+  /** False while the daemon is away. */
+  readonly connected: boolean;
+  readonly chips: readonly Chip[];
+  readonly hidden: number;
+}
+
+/** Either may be infinite. */
+export interface Limits {
+  readonly sessions: number;
+  readonly labelColumns: number;
+}
+
+export const DISCONNECTED: ChipRow = { connected: false, chips: [], hidden: 0 };
+
+/** What follows the chips, in grey. */
+export function tailOf({ connected, hidden }: ChipRow): string {
+  return connected ? (hidden > 0 ? `+${hidden}` : '') : '✕';
+}
+
+export function chipRow(
+  sessions: readonly BarSession[],
+  labelOf: (session: BarSession) => string,
+  limits: Limits,
+): ChipRow {
+  const { shown, hidden } = fitSessions(sessions, limits.sessions);
+  const chips = shown.map((session): Chip => {
+    const label = (session.remote ? `${session.hostname}:` : '') + labelOf(session);
+    return {
+      label: clip(printable(label.replace(/\s+/g, ' ').trim()), limits.labelColumns),
+      glyph: glyphOf(session),
+      tone: session.suspended || session.headless ? 'unknown' : toneOf(session),
+      classes: classesOf(session),
+      selector: selectorOf(session),
+      session,
+    };
+  });
+  return { connected: true, chips, hidden: hidden.length };
+}
