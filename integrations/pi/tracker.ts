@@ -15,6 +15,7 @@ export class PiTracker {
   readonly #send: Send;
   readonly #children = new Set<Conversation>();
   #root: Conversation | undefined;
+  #mode: Conversation['details']['mode'];
   #handover: NodeJS.Timeout | undefined;
 
   constructor(send: Send) {
@@ -24,16 +25,19 @@ export class PiTracker {
   /** pi loads its extensions afresh for each session. */
   attach(api: ExtensionApi): void {
     const conversation = new Conversation();
+    let hasEnded = false;
     const handle = harmless((event: PiEvent, context: Context): void => {
+      if (hasEnded) return;
       if (event.type === 'agent_end') setTimeout(settleIfIdle, SETTLE_MS, context).unref();
       if (event.type === 'session_shutdown') {
+        hasEnded = true;
         this.#leave(conversation);
         return;
       }
       conversation.take(event);
       if (!conversation.id || DESCRIBING_EVENT.test(event.type)) describe(context);
       this.#join(conversation);
-      this.#publish();
+      if (this.#root) this.#publish();
     });
     const describe = harmless((context: Context) => conversation.describe(context));
     // Older versions have no agent_settled, and would stay green for ever.
@@ -44,8 +48,10 @@ export class PiTracker {
   }
 
   #join(conversation: Conversation): void {
-    const isSuccessor = !this.#root || conversation.details.mode === 'interactive';
-    if (isSuccessor && !this.#children.has(conversation)) this.#root = conversation;
+    const { mode } = conversation.details;
+    this.#mode ??= mode;
+    // A child may still speak between one conversation and the next.
+    if (mode === this.#mode) this.#root ??= conversation;
     if (conversation !== this.#root) this.#children.add(conversation);
     const resting = [...this.#children].filter(({ isBusy }) => !isBusy);
     for (const child of resting.slice(0, -MAX_RESTING_CHILDREN)) this.#children.delete(child);
@@ -57,7 +63,7 @@ export class PiTracker {
       this.#children.clear();
       clearTimeout(this.#handover);
       this.#handover = setTimeout(() => this.#publish(), HANDOVER_MS).unref();
-    } else if (this.#children.delete(conversation)) {
+    } else if (this.#children.delete(conversation) && this.#root) {
       this.#publish();
     }
   }

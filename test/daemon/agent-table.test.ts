@@ -11,6 +11,7 @@ test.for([
   ['/usr/bin/node', 'node /n/.bin/copilot', 'copilot interactive'],
   ['/n/@github/copilot-linux-x64/copilot', 'copilot -i help', 'copilot interactive'],
   ['/n/@github/copilot-linux-x64/copilot', 'copilot --prompt=hello', 'copilot headless'],
+  ['/n/@github/copilot-linux-x64/copilot', 'copilot --binary-version', 'copilot helper'],
   ['/usr/local/bin/copilot', 'copilot svc logs', 'copilot helper'],
   ['/usr/bin/node', 'node /n/.bin/copilot-language-server --stdio', undefined],
   [`${CURSOR}/node`, `/h/.local/bin/agent --use-system-ca ${CURSOR}/index.js`, 'cursor interactive'],

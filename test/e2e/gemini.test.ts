@@ -112,6 +112,27 @@ test('two dialogs from one reply keep it red until both are answered', async ({ 
   await world.row(pid, { status: 'working' });
 });
 
+test('the dialog for a used-up quota does not stay green, and stopping there is a limit', async ({
+  world,
+  model,
+  url,
+}) => {
+  await world.startDaemon();
+  const pane = await start(world, url);
+  const { pid, follows } = await onlySession(world, pane);
+  const details = [
+    { '@type': 'type.googleapis.com/google.rpc.QuotaFailure', violations: [{ quotaId: 'RequestsPerDay' }] },
+  ];
+  await pane.say(
+    model.on('one too many', { failure: { status: 429, error: { code: 429, message: 'No more', details } } }),
+  );
+  await follows(/Keep trying/, { status: 'working' });
+  await world.row(pid, { status: 'unknown' }, 30_000);
+  await pane.press('Down');
+  await answer(pane, 'Enter');
+  await follows(/exhausted your daily quota/, { status: 'limited' });
+});
+
 test('it works on while the daemon is down or frozen, and its status comes back', async ({ world, model, url }) => {
   const pane = await start(world, url);
   await pane.say(model.on('a first command', { tools: [shell('touch first')] }));

@@ -29,7 +29,7 @@ const BUILT_IN: Readonly<Record<string, TableEntry>> = {
     headless: list('-p --prompt'),
     ignore: [
       ...list(`app login help init config update version workflow sessions memories plugin mcp skill instruction lsp
-        sandbox completion --acp --server --headless -v`),
+        sandbox completion --acp --binary-version --server --headless -v`),
       // AWS Copilot has the same name, and always takes a subcommand.
       ...list('deploy docs env job pipeline run secret storage svc task'),
     ],

@@ -68,7 +68,7 @@ function childState(child: ReportedChild, at: number): ChildState {
 }
 
 function childrenEvidence({ children, root }: PluginReport, session: Session, now: number): Evidence[] {
-  const known = session.conversation?.id === root?.id ? session.children : [];
+  const known = root?.id && root.id !== session.conversation?.id ? [] : session.children;
   const dropped = known.filter(({ id, lifecycle }) => lifecycle === 'running' && !children.some((c) => c.id === id));
   return [
     ...dropped.map(

@@ -11,9 +11,9 @@ import { pi } from './pi/index.ts';
 /** The agents that have a module of their own. */
 export const AGENTS: readonly Agent[] = [claude, codex, opencode, pi, gemini];
 
-/** Every agent to look for. */
-export async function loadAgents(): Promise<readonly Agent[]> {
+/** Every agent to look for. `complain` gets each fault in config.json. */
+export async function loadAgents(complain = log): Promise<readonly Agent[]> {
   const { path, config, problems } = await readConfig();
-  for (const problem of problems) log(`${path}: ${problem}`);
+  for (const problem of problems) complain(`${path}: ${problem}`);
   return [...AGENTS, ...tableAgents(config.agents)];
 }

@@ -11,6 +11,7 @@ import { Conversation } from './conversation.ts';
 import { childrenFolder, transcriptsSince } from './folders.ts';
 import type { HookPayload } from './hooks.ts';
 import { subprocessesOf } from './processes.ts';
+import { SilenceWatch } from './silence.ts';
 import { type Entry, parseEntry } from './transcript.ts';
 
 const LOOK_BACK_BYTES = 256 * 1024;
@@ -35,9 +36,10 @@ export class Follower {
   readonly #session: SessionHandle;
   readonly #conversation: Conversation;
   readonly #childTails = new Map<string, Stop>();
+  readonly #silence: SilenceWatch;
+  readonly #stopOutputWatch: Stop;
   readonly #stopTail: Stop | undefined;
   #stopChildWatch: Stop | undefined;
-  #stopOutputWatch: Stop | undefined;
   #holdTimer: NodeJS.Timeout | undefined;
   #stallTimer: NodeJS.Timeout | undefined;
   #held: Entry[] = [];
@@ -49,6 +51,11 @@ export class Follower {
     this.#session = session;
     this.#conversation = new Conversation(session.current());
     this.#conversation.hasHooks = hasHooks;
+    this.#silence = new SilenceWatch(session);
+    this.#stopOutputWatch = watchTerminalOutput(session.current().tty, () => {
+      this.#silence.stirred();
+      this.#look();
+    });
     if (place.transcript) this.#stopTail = tailFile(place.transcript, LOOK_BACK_BYTES, (lines) => this.#read(lines));
   }
 
@@ -60,7 +67,8 @@ export class Follower {
 
   stop(): void {
     this.#stopTail?.();
-    this.#stopOutputWatch?.();
+    this.#stopOutputWatch();
+    this.#silence.stop();
     this.#leaveChildren();
     clearTimeout(this.#holdTimer);
     clearTimeout(this.#stallTimer);
@@ -118,30 +126,27 @@ export class Follower {
     if (batch.length === 0) return;
     this.#busyAt = Date.now();
     this.#session.tell(...batch, ...this.#lookAtProcesses());
+    this.#silence.stirred();
+  }
+
+  #look(): void {
+    const batch = this.#lookAtProcesses();
+    if (batch.length > 0) this.#session.tell(...batch);
   }
 
   /** Nothing announces an approval, but the screen is redrawn, and then the command's process is there. */
   #lookAtProcesses(): Evidence[] {
     const { ledger, hasHooks } = this.#conversation;
     const [call] = ledger.callsOf();
-    const look = () => {
-      const batch = this.#lookAtProcesses();
-      if (batch.length > 0) this.#session.tell(...batch);
-    };
     clearTimeout(this.#stallTimer);
-    if (!call || (hasHooks && !ledger.hasDialogs)) {
-      this.#stopOutputWatch?.();
-      this.#stopOutputWatch = undefined;
-      return [];
-    }
-    this.#stopOutputWatch ??= watchTerminalOutput(this.#session.current().tty, look);
+    if (!call || (hasHooks && !ledger.hasDialogs)) return [];
     const now = Date.now();
     const subprocesses = subprocessesOf(this.#process);
     const seen = ledger.processesSeen(subprocesses ?? [], now);
     if (hasHooks || !subprocesses || this.#session.current().headless) return seen;
     if (subprocesses.some(({ startedAt }) => startedAt >= call.at - FILE_TIME_SLACK_MS)) this.#busyAt = now;
     if (now - this.#busyAt >= STALL_MS) return [...seen, ...ledger.stalled(now)];
-    this.#stallTimer = setTimeout(look, this.#busyAt + STALL_MS - now);
+    this.#stallTimer = setTimeout(() => this.#look(), this.#busyAt + STALL_MS - now);
     return seen;
   }
 }

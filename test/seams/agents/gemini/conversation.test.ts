@@ -1,8 +1,9 @@
 import fc from 'fast-check';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { roleOf } from '../../../../src/seams/agents/gemini/command-line.ts';
 import { Conversation } from '../../../../src/seams/agents/gemini/conversation.ts';
 import { parsePayload } from '../../../../src/seams/agents/gemini/hooks.ts';
+import { SilenceWatch } from '../../../../src/seams/agents/gemini/silence.ts';
 import { parseEntry } from '../../../../src/seams/agents/gemini/transcript.ts';
 import { replaySession } from '../../../support/replay.ts';
 
@@ -111,6 +112,23 @@ test("Esc ends a child's wait and the child", () => {
   dialog('exec', 'one');
   log({ type: 'info', content: 'Request cancelled.' });
   expect(row()).toMatchObject({ status: 'idle', agent_graph: { summary: { live_children: 0 } } });
+});
+
+test('a turn whose screen stands still is unknown until it moves, unless it is red', () => {
+  vi.useFakeTimers();
+  onTestFinished(() => void vi.useRealTimers());
+  const session = start();
+  const silence = new SilenceWatch(session);
+  const after = (ms) => {
+    silence.stirred();
+    vi.advanceTimersByTime(ms);
+    return session.status();
+  };
+  expect([after(1000), after(60_000), after(1000)]).toEqual(['working', 'unknown', 'working']);
+  session.dialog('exec', 'ls');
+  expect(after(60_000)).toBe('permission');
+  session.ended(shell('a', 'ls'));
+  expect(session.status()).toBe('working');
 });
 
 test('hooks alone, even with no payload, give red and take it back', () => {

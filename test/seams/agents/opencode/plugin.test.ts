@@ -92,6 +92,16 @@ test('a conversation that was left running still turns the row red', () => {
   expect(shown()).toBe('idle');
 });
 
+test('deleting the newest conversation leaves no other one running for ever', () => {
+  const { begin, emit, status, shown } = start();
+  begin('first');
+  begin('second');
+  emit('session.deleted', 'second');
+  expect(shown()).toBe('delegating');
+  status('first', 'idle');
+  expect(shown()).toBe('idle');
+});
+
 test('a limit lasts until the model answers, and never hides a red', () => {
   const { begin, ask, emit, status, retry, row, history } = start();
   begin('root');

@@ -101,6 +101,8 @@ test('a session that an extension runs in the same process is a child', () => {
 test('the next session takes over with no gap, and an unloaded extension leaves no status behind', () => {
   const { tracker, emit, row, history } = start();
   emit('session_shutdown');
+  emit('ui_prompt_end');
+  load(tracker, 'child', { mode: 'print' })('agent_settled');
   const next = load(tracker, 'second');
   next('session_start');
   vi.advanceTimersByTime(60_000);
