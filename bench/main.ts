@@ -2,6 +2,7 @@
 import { availableParallelism, cpus } from 'node:os';
 import { parseArgs } from 'node:util';
 import { setup } from '../test/support/tools.ts';
+import { hugeTranscript, prompts } from './answer.ts';
 import { navigate } from './navigate.ts';
 import { commands, forkStorm, idle, lifecycle, statuses } from './observe.ts';
 import { type Figure, summary, TABLE_HEAD, tableRow } from './report.ts';
@@ -15,6 +16,8 @@ const SCENARIOS: Record<string, (stage: Stage) => AsyncGenerator<Figure>> = {
   lifecycle,
   forkStorm,
   navigate,
+  prompts,
+  hugeTranscript,
 };
 
 const { values, positionals } = parseArgs({
