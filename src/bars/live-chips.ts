@@ -39,17 +39,3 @@ export async function followChips(invocation: Invocation, limits: Limits, draw: 
   const projects = new Projects(redraw);
   for await (state of feed(socketPathOf(invocation), false)) redraw();
 }
-
-/** With `againMs`, the last line of a burst is printed once more after that long. */
-export function printChanges(render: (row: ChipRow) => string, againMs?: number): (row: ChipRow) => void {
-  let previous: string | undefined;
-  const print = () => process.stdout.write(`${previous}\n`);
-  let again: NodeJS.Timeout | undefined;
-  return (row) => {
-    const line = render(row);
-    if (line === previous) return;
-    previous = line;
-    print();
-    if (againMs) again = again?.refresh() ?? setTimeout(print, againMs);
-  };
-}

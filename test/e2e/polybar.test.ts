@@ -1,4 +1,6 @@
+import { once } from 'node:events';
 import { existsSync } from 'node:fs';
+import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { expect, onTestFinished } from 'vitest';
 import { standInSystemctl } from '../support/stand-in-systemctl.ts';
@@ -47,4 +49,23 @@ test('W14: Polybar, started as its unit starts it, draws live sessions and a cli
   await bar.loses(working);
   await world.startDaemon([], desktop.env);
   await bar.shows(working);
+});
+
+test('Polybar ends on the last of several changes that come together', async ({ world }) => {
+  const desktop = await Desktop.start(world, 'i3');
+  const session = { pid: 7, cwd: '/app', hostname: 'box', started_at: '2026-01-02T03:04:05Z' };
+  const line = (status) => `${JSON.stringify({ snapshot: { sessions: [{ ...session, status }] } })}\n`;
+  const daemon = createServer((socket) => socket.on('error', () => {}).write(line('idle')));
+  onTestFinished(() => desktop.stop().then(() => daemon.close()));
+  await once(daemon.listen(world.socketPath), 'listening');
+  const config = world.write('bar.ini', (await world.ctl('bar', 'polybar', '--config')).stdout);
+  const polybar = desktop.spawn('polybar', [`--config=${config}`, 'switchboard']);
+  const [socket] = await once(daemon, 'connection');
+  const bar = new BottomBar(desktop, 30);
+  await bar.shows(idle);
+
+  polybar.kill('SIGSTOP');
+  socket.write(line('working') + line('permission'));
+  setTimeout(() => polybar.kill('SIGCONT'), 50);
+  expect(await bar.shows(permission)).not.toEqual([]);
 });

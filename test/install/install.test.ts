@@ -13,8 +13,10 @@ import {
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { afterAll, beforeAll, expect } from 'vitest';
+import { askAt } from '../../src/protocol/client.ts';
 import { EmulatedScreen } from '../support/screen.ts';
 import { StandInClaude } from '../support/stand-in-claude.ts';
+import { standInSystemctl } from '../support/stand-in-systemctl.ts';
 import { NO_BACKSTOP, test } from '../support/test.ts';
 import { ROOT } from '../support/tools.ts';
 
@@ -96,6 +98,22 @@ afterAll(() => rmSync(scratch, { recursive: true, force: true }));
 test('the tarball installs with no compiler', async ({ world }) => {
   installInto(world, [tarball], { PATH: barePath() });
   await doesTheMainJob(world);
+});
+
+test("the service's launcher finds an install that is not on a service's PATH", async ({ world }) => {
+  installInto(world, [tarball]);
+  standInSystemctl(world);
+  expect(await world.ctl('setup', '--service', '--yes')).toMatchObject({ code: 0, stderr: '' });
+  const launch = (...command) =>
+    world.run('/bin/sh', [world.path('.local/state/switchboard/launch'), ...command], { env: { PATH: '/none' } });
+  for (const program of ['switchboard', 'switchboard-ctl', 'switchboard-polybar']) {
+    expect((await launch(program, '--version')).stdout).toMatch(new RegExp(`^${program} \\d`));
+  }
+  for (const bar of ['polybar', 'i3blocks', 'eww', 'tmux']) {
+    expect((await launch('switchboard-ctl', 'bar', bar, '--config')).stdout).toContain('switchboard');
+  }
+  await world.startDaemon(NO_BACKSTOP);
+  expect((await askAt(world.socketPath)({ cmd: 'version' })).build).toMatch(/^[0-9a-f]{12}$/);
 });
 
 test('a tarball from another architecture is compiled', async ({ world }) => {

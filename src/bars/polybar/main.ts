@@ -2,7 +2,8 @@
 import { type Invocation, type Program, SOCKET_OPTION } from '../../protocol/command-line.ts';
 import { UsageError } from '../../protocol/errors.ts';
 import { exitWhenOutputCloses, runProgram } from '../../protocol/program.ts';
-import { clickCommandOf, followChips, limitsOf, printChanges } from '../live-chips.ts';
+import { hostBar, printChanges } from '../host-bar.ts';
+import { clickCommandOf, followChips, limitsOf } from '../live-chips.ts';
 import { type Look, polybarLine } from './view.ts';
 
 const PROGRAM: Program = {
@@ -21,6 +22,9 @@ const PROGRAM: Program = {
     'unknown-color': { type: 'string', default: '#707880', describe: 'For any other' },
   },
 };
+
+/** Of lines that reach it together, Polybar 3.6 shows only the first until another comes. */
+const ECHOES_MS = [100, 2000];
 
 function lookOf({ values, switches }: Invocation): Look {
   const colour = (name: string) => {
@@ -43,6 +47,6 @@ function lookOf({ values, switches }: Invocation): Look {
 await runProgram(PROGRAM, (invocation) => {
   exitWhenOutputCloses();
   const [look, clickCommand] = [lookOf(invocation), clickCommandOf(invocation)];
-  const draw = printChanges((row) => polybarLine(row, look, clickCommand));
+  const draw = printChanges((row) => polybarLine(row, look, clickCommand), hostBar('polybar') ? ECHOES_MS : []);
   return followChips(invocation, limitsOf(invocation), draw);
 });

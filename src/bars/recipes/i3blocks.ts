@@ -7,8 +7,10 @@ import { join } from 'node:path';
 import type { Invocation } from '../../protocol/command-line.ts';
 import { packagedText } from '../../protocol/installation.ts';
 import { type Chip, tailOf } from '../chips.ts';
-import { readNote, runtimeFile, writeLine } from '../display/files.ts';
-import { type ClickCommand, clickCommandOf, followChips, limitsOf, printChanges } from '../live-chips.ts';
+import { runtimeFile, writeLine } from '../display/files.ts';
+import { isAlive, sendSignals } from '../display/process-id.ts';
+import { delayed, hostBar, printChanges } from '../host-bar.ts';
+import { type ClickCommand, clickCommandOf, followChips, limitsOf } from '../live-chips.ts';
 import { i3block } from './views.ts';
 
 /** These two mirror integrations/i3blocks/switchboard.conf. */
@@ -16,6 +18,8 @@ const BLOCK_COUNT = 8;
 const BLOCK_SIGNAL = 17;
 const SIGRTMIN = 34;
 const SETTLE_MS = 400;
+/** i3blocks passes over a block that is still running from the last signal. */
+const SIGNAL_DELAYS_MS = [0, 400, 2000];
 
 /** The file that integrations/i3blocks/block.sh reads: what to draw, then what a click runs. */
 class Block {
@@ -55,27 +59,13 @@ class Block {
   }
 }
 
-/** Returns what makes i3blocks run its blocks again. */
-function wakerOf(parent: number): () => void {
-  // The signal would end any other program.
-  if (!readNote(`/proc/${parent}/comm`).includes('i3blocks')) {
-    throw new Error('only i3blocks can run this; see `switchboard-ctl bar i3blocks --config`');
-  }
-  const signal = () => {
-    if (!readNote('/proc/self/status').includes(`\nPPid:\t${parent}\n`)) process.exit(0);
-    process.kill(parent, SIGRTMIN + BLOCK_SIGNAL);
-  };
-  // Again later, because it passes over a block that is still running from the last signal.
-  const timers = [0, SETTLE_MS, 5 * SETTLE_MS].map((delay) => setTimeout(signal, delay));
-  return () => {
-    for (const timer of timers) timer.refresh();
-  };
-}
-
 export function feedI3blocks(invocation: Invocation): Promise<void> {
   const [limits, clickCommand] = [limitsOf(invocation), clickCommandOf(invocation)];
-  const wake = wakerOf(process.ppid);
-  const folder = runtimeFile(`i3blocks-${process.ppid}`);
+  const i3blocks = hostBar('i3blocks');
+  if (!i3blocks) throw new Error('only i3blocks can run this; see `switchboard-ctl bar i3blocks --config`');
+  const signalBlocks = () => (isAlive(i3blocks) ? sendSignals(i3blocks, SIGRTMIN + BLOCK_SIGNAL) : process.exit(0));
+  const wake = delayed(SIGNAL_DELAYS_MS, signalBlocks);
+  const folder = runtimeFile(`i3blocks-${i3blocks.pid}`);
   process.on('exit', () => rmSync(folder, { recursive: true, force: true }));
   for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, () => process.exit(0));
   writeLine(join(folder, 'block.sh'), packagedText('integrations/i3blocks/block.sh'));

@@ -2,7 +2,8 @@ import type { Invocation } from '../../protocol/command-line.ts';
 import { UsageError } from '../../protocol/errors.ts';
 import { packagedText } from '../../protocol/installation.ts';
 import type { ChipRow } from '../chips.ts';
-import { clickCommandOf, followChips, limitsOf, printChanges } from '../live-chips.ts';
+import { printChanges } from '../host-bar.ts';
+import { clickCommandOf, followChips, limitsOf } from '../live-chips.ts';
 import { feedI3blocks } from './i3blocks.ts';
 import { ewwLine, tmuxLine } from './views.ts';
 
@@ -16,8 +17,8 @@ interface Recipe {
 /** tmux redraws for one line in each second, and would show a later one only at its next status-interval. */
 const TMUX_REDRAW_MS = 1100;
 
-function printLines(invocation: Invocation, render: (row: ChipRow) => string, againMs?: number): Promise<void> {
-  return followChips(invocation, limitsOf(invocation), printChanges(render, againMs));
+function printLines(invocation: Invocation, render: (row: ChipRow) => string, echoesMs?: number[]): Promise<void> {
+  return followChips(invocation, limitsOf(invocation), printChanges(render, echoesMs));
 }
 
 const RECIPES: Readonly<Record<string, Recipe>> = {
@@ -27,7 +28,7 @@ const RECIPES: Readonly<Record<string, Recipe>> = {
     styles: 'eww/switchboard.scss',
     feed: (invocation) => printLines(invocation, (row) => ewwLine(row, clickCommandOf(invocation))),
   },
-  tmux: { config: 'tmux/switchboard.conf', feed: (invocation) => printLines(invocation, tmuxLine, TMUX_REDRAW_MS) },
+  tmux: { config: 'tmux/switchboard.conf', feed: (invocation) => printLines(invocation, tmuxLine, [TMUX_REDRAW_MS]) },
   polybar: {
     config: 'polybar/switchboard.ini',
     feed: () => Promise.reject(new UsageError('Polybar runs switchboard-polybar; this takes only --config')),
