@@ -3,6 +3,7 @@ import { availableParallelism, cpus } from 'node:os';
 import { parseArgs } from 'node:util';
 import { setup } from '../test/support/tools.ts';
 import { hugeTranscript, prompts } from './answer.ts';
+import { bars } from './bars.ts';
 import { navigate } from './navigate.ts';
 import { commands, forkStorm, idle, lifecycle, statuses } from './observe.ts';
 import { type Figure, summary, TABLE_HEAD, tableRow } from './report.ts';
@@ -11,6 +12,7 @@ import { Stage } from './stage.ts';
 /** Idle comes first, before anything has warmed or grown the daemon. */
 const SCENARIOS: Record<string, (stage: Stage) => AsyncGenerator<Figure>> = {
   idle,
+  bars,
   commands,
   statuses,
   lifecycle,
