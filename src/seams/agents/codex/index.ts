@@ -1,12 +1,41 @@
+import { join } from 'node:path';
 import type { Agent } from '../agent.ts';
-import { splitArguments, words } from '../arguments.ts';
-
-const SYNTAX = { required: words('-c --config -m --model -p --profile -s --sandbox -a --ask-for-approval -C --cd') };
-const HELPER_COMMANDS = words('exec e review app-server exec-server queue mcp plugin sandbox login logout');
+import { words } from '../arguments.ts';
+import { CodexAdapter } from './adapter.ts';
+import { codexHome, roleOf } from './command-line.ts';
 
 export const codex: Agent = {
   name: 'codex',
   title: 'Codex',
   commands: ['codex'],
-  roleOf: (args) => (HELPER_COMMANDS.has(splitArguments(args, SYNTAX).operands[0] ?? '') ? 'helper' : 'interactive'),
+  paths: /\/@openai\/codex\/bin\/codex\.js$|(^|\/)codex-(x86_64|aarch64)-unknown-linux-(musl|gnu)$/,
+  roleOf,
+  options: {
+    'codex-observer': {
+      type: 'string',
+      default: 'auto',
+      choices: ['auto', 'off'],
+      describe: "Read status from Codex's shared server",
+    },
+    'codex-autoname-model': {
+      type: 'string',
+      default: 'gpt-5.6-luna',
+      describe: 'The model that names a Codex conversation which has no name, or "off"',
+    },
+  },
+  integration: {
+    kind: 'hooks',
+    command: 'codex-hook',
+    events: [
+      ...words(`SessionStart UserPromptSubmit PreToolUse PermissionRequest PostToolUse Stop Interrupt SubagentStart
+        SubagentStop`),
+    ],
+    timeout: 2,
+    path: (environment) => join(codexHome(environment, process.cwd()), 'hooks.json'),
+    adds: "status where Codex's shared server cannot be read",
+    isRequired: false,
+    nextStep: 'Start Codex and trust the new hooks when it asks, or in /hooks.',
+  },
+  createAdapter: ({ 'codex-observer': observer, 'codex-autoname-model': model }) =>
+    new CodexAdapter({ usesServer: observer !== 'off', namingModel: model === 'off' ? undefined : model }),
 };
