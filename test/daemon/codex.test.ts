@@ -47,19 +47,18 @@ test('F1, L9: Nix names, a release binary and the npm wrapper give one row each,
   expect(world.pids().sort()).toEqual(expected);
 });
 
-test(
-  "each TUI is read from its own CODEX_HOME, and is green once the approved command's process runs",
-  async ({ world }) => {
-    install(world);
+test("each TUI is read from its own CODEX_HOME, and is green once the approved command's process runs", async ({
+  world,
+}) => {
+  install(world);
   await world.startDaemon();
-    const [usual, work] = [await embedded(world), await embedded(world, '.codex-work')];
-    work.log(lines.escalated('c1'));
-    await world.row(work.pid, { status: 'permission' });
-    await world.row(usual.pid, { status: 'working' });
-    work.terminal.type("CODEX_THREAD_ID=t CODEX_TOOL_CALL_ID=c1 exec sh -c 'while echo; do sleep 0.1; done'\n");
-    expect((await world.row(work.pid, { status: 'working' })).codex.session_id).toBe(work.id);
-  },
-);
+  const [usual, work] = [await embedded(world), await embedded(world, '.codex-work')];
+  work.log(lines.escalated('c1'));
+  await world.row(work.pid, { status: 'permission' });
+  await world.row(usual.pid, { status: 'working' });
+  work.terminal.type("CODEX_THREAD_ID=t CODEX_TOOL_CALL_ID=c1 exec sh -c 'while echo; do sleep 0.1; done'\n");
+  expect((await world.row(work.pid, { status: 'working' })).codex.session_id).toBe(work.id);
+});
 
 test('F9: a nested `codex exec` neither takes the row nor gets one', async ({ world }) => {
   install(world);
@@ -73,23 +72,21 @@ test('F9: a nested `codex exec` neither takes the row nor gets one', async ({ wo
   expect(world.pids()).toEqual([pid]);
 });
 
-test(
-  "F10: a hook from the shared server goes to the TUI in its folder, not to the server's parent",
-  async ({ world }) => {
-    install(world);
+test("F10: a hook from the shared server goes to the TUI in its folder, not to the server's parent", async ({
+  world,
+}) => {
+  install(world);
   await world.startDaemon();
-    const [first, second] = ['one', 'two'].map((name) => world.terminal({ cwd: world.folder(name) }));
-    const [parent, other] = [await first.launch('codex'), await second.launch('codex')];
-    await first.launch('codex app-server --listen unix:// --managed-daemon');
-    await Promise.all([world.row(parent), world.row(other)]);
-    await first.run(hookLine(world, 'UserPromptSubmit', { session_id: newThreadId(), cwd: world.folder('two') }));
-    await world.row(other, { status: 'working' });
-    expect(world.rowOf(parent).status).toBe('unknown');
-  },
-);
+  const [first, second] = ['one', 'two'].map((name) => world.terminal({ cwd: world.folder(name) }));
+  const [parent, other] = [await first.launch('codex'), await second.launch('codex')];
+  await first.launch('codex app-server --listen unix:// --managed-daemon');
+  await Promise.all([world.row(parent), world.row(other)]);
+  await first.run(hookLine(world, 'UserPromptSubmit', { session_id: newThreadId(), cwd: world.folder('two') }));
+  await world.row(other, { status: 'working' });
+  expect(world.rowOf(parent).status).toBe('unknown');
+});
 
-test('L6: after a restart the answered prompt is gone, and the others are red with their kinds', async ({
-  world }) => {
+test('L6: after a restart the answered prompt is gone, and the others are red with their kinds', async ({ world }) => {
   install(world);
   const daemon = await world.startDaemon();
   const [answered, approval, question] = [await embedded(world), await embedded(world), await embedded(world)];

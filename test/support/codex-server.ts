@@ -1,6 +1,6 @@
 import { once } from 'node:events';
 import { createServer } from 'node:http';
-import { connect } from 'node:net';
+import { connect, type Socket } from 'node:net';
 import { WebSocketServer } from 'ws';
 
 export interface StandInThread {
@@ -43,10 +43,11 @@ export class StandInServer {
     await once(this.#http.listen(path), 'listening');
   }
 
-  /** Takes a connection as from a TUI, which says nothing that matters here. */
-  async admitTui(): Promise<void> {
-    connect(`${this.#http.address()}`).on('error', () => {});
+  /** A connection that says nothing, for a stand-in TUI to hold. */
+  async admit(): Promise<Socket> {
+    const socket = connect(`${this.#http.address()}`).on('error', () => {});
     await once(this.#http, 'connection');
+    return socket;
   }
 
   send(message: Message): void {

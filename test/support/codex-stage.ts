@@ -1,7 +1,7 @@
 /** The real adapter and resolver on a virtual clock, with shells that hold the files and ports that Codex would. */
 import { once } from 'node:events';
 import { appendFileSync, readlinkSync, utimesSync } from 'node:fs';
-import { type AddressInfo, createServer, type Server } from 'node:net';
+import { type AddressInfo, createServer, type Server, type Socket } from 'node:net';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { vi } from 'vitest';
 import type { SessionObserver } from '../../src/seams/agents/agent.ts';
@@ -21,12 +21,12 @@ class Host {
   readonly pid: number;
   readonly #world: World;
   readonly #shell: ReturnType<World['spawn']>;
-  #lastFd = 3;
+  #lastFd = 4;
 
-  constructor(world: World, listener?: Server) {
+  constructor(world: World, ...sockets: (Server | Socket)[]) {
     this.#world = world;
-    const descriptor = listener ? Object(listener)._handle.fd : 'ignore';
-    this.#shell = world.spawn('sh', [], { stdio: ['pipe', 'pipe', 'pipe', descriptor] });
+    const descriptors = sockets.map((socket) => Object(socket)._handle.fd);
+    this.#shell = world.spawn('sh', [], { stdio: ['pipe', 'pipe', 'pipe', ...descriptors] });
     this.#shell.stdin.on('error', () => {});
     this.pid = this.#shell.pid ?? 0;
   }
@@ -86,9 +86,8 @@ export class Stage {
     const listener = createServer();
     await once(listener.listen(0, '127.0.0.1'), 'listening');
     const { port } = listener.address() as AddressInfo;
-    const host = new Host(this.world, listener);
+    const host = new Host(this.world, listener, ...(connects && !isEmbedded ? [await this.server.admit()] : []));
     listener.close();
-    if (connects && !isEmbedded) await this.server.admitTui();
     const { pid } = host;
     const environment = { ...this.world.env, ...env };
     const cwd = this.world.folder(folder);

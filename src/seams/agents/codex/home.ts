@@ -48,7 +48,8 @@ export class Home {
 
   constructor(path: string, settings: Settings) {
     this.#settings = settings;
-    this.link = settings.usesServer ? new ServerLink(path, () => this.#distribute()) : undefined;
+    const tuis = () => this.#clients().map(({ tui }) => tui.process.pid);
+    this.link = settings.usesServer ? new ServerLink(path, tuis, () => this.#distribute()) : undefined;
     this.#stops = [
       // A lock that a crash left behind is opened again, not made.
       watchFolder(join(path, LOCKS), APPEARED | VANISHED | IN.OPEN, () => this.#lookSoon()),
@@ -61,7 +62,7 @@ export class Home {
     this.observers.add(observer);
     this.#seenPorts.clear();
     this.#distribute();
-    this.#connect();
+    this.link?.connectIfReady();
     // Its threads may be too new to tell apart yet.
     this.#lookSoon();
     return observer;
@@ -125,11 +126,7 @@ export class Home {
 
   #look(): void {
     for (const observer of this.observers) observer.readOwnThreads();
-    this.#connect();
-  }
-
-  #connect(): void {
-    if (this.#clients().length > 0) this.link?.connectIfReady();
+    this.link?.connectIfReady();
   }
 
   #distribute(): void {

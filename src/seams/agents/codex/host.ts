@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import * as v from 'valibot';
 import { lenient, parseJsonOrNothing, parseOrNothing } from '../../../protocol/json.ts';
 import { attempt, listFolder, readSmallFile } from '../../process/files.ts';
+import { addon } from '../../process/native.ts';
 import { readEnvironment, readStat } from '../../process/proc.ts';
 
 export const LOCKS = 'thread-writer-locks';
@@ -13,7 +14,6 @@ export const SERVER_RECORD = 'app-server-daemon/daemon.pid';
 const HELD_THREAD =
   /(?:\/thread-writer-locks\/|\/rollout-[^/]*-)([\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12})[^/]*\.(lock|jsonl)$/;
 const TCP_LISTEN = '0A';
-const UNIX_CONNECTED = '03';
 
 const recordSchema = v.object({ pid: v.number(), processIdentity: lenient(v.object({ startTicks: v.number() })) });
 
@@ -49,11 +49,12 @@ export function listeningPorts(pid: number): number[] {
   );
 }
 
-/** The connections that the shared server has accepted, by inode. */
-export function serverConnections(pid: number, home: string): string[] {
+/** The connections that these processes have to the shared server, by inode. */
+export function serverConnections(pid: number, home: string, clients: readonly number[]): string[] {
   const socket = attempt(() => realpathSync(join(home, SERVER_SOCKET)));
-  return socketTable(pid, 'unix').flatMap(([, , , , , state, inode = '0', ...path]) =>
-    state === UNIX_CONNECTED && inode !== '0' && path.join(' ') === socket ? [inode] : [],
+  const files = new Set(clients.flatMap(openFiles));
+  return socketTable(pid, 'unix').flatMap(([, , , , , , inode = '0', ...path]) =>
+    path.join(' ') === socket && files.has(`socket:[${addon.socketPeer(Number(inode))}]`) ? [inode] : [],
   );
 }
 

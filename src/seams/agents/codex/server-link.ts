@@ -3,7 +3,7 @@ import { countFault } from '../diagnostics.ts';
 import { heldThreads, serverConnections, sharedServerPid } from './host.ts';
 import type { ServedThread, ServerClient } from './server-client.ts';
 
-/** Time for a client that has connected to give its name. */
+/** Time for a TUI that has connected to give its name. */
 const INTRODUCTION_MS = 150;
 const FIRST_RETRY_MS = 200;
 const LAST_RETRY_MS = 30_000;
@@ -13,17 +13,19 @@ export type LinkState = 'waiting' | 'connecting' | 'connected' | 'retrying';
 export class ServerLink {
   state: LinkState = 'waiting';
   readonly #home: string;
+  readonly #tuis: () => number[];
   readonly #changed: () => void;
   #client: ServerClient | undefined;
   #retry: NodeJS.Timeout | undefined;
   #retryMs = FIRST_RETRY_MS;
   #serverPid: number | undefined;
-  /** When each of the server's present connections was first seen. */
+  /** When each of the TUIs' present connections was first seen. */
   #connections = new Map<string, number>();
   #isStopped = false;
 
-  constructor(home: string, changed: () => void) {
+  constructor(home: string, tuis: () => number[], changed: () => void) {
     this.#home = home;
+    this.#tuis = tuis;
     this.#changed = changed;
   }
 
@@ -41,10 +43,11 @@ export class ServerLink {
     this.#serverPid = pid;
     this.state = 'waiting';
     clearTimeout(this.#retry);
-    if (!pid || heldThreads(pid).size === 0) return;
+    const tuis = this.#tuis();
+    if (!pid || tuis.length === 0 || heldThreads(pid).size === 0) return;
     // A server that is restarted loads its threads before any TUI is back, and a TUI's return causes no event.
     const now = Date.now();
-    const seen = serverConnections(pid, this.#home).map(
+    const seen = serverConnections(pid, this.#home, tuis).map(
       (inode) => [inode, this.#connections.get(inode) ?? now] as const,
     );
     this.#connections = new Map(seen);

@@ -20,16 +20,17 @@ async function spawnChild(stage, tui, parentThreadId, agentNickname = 'Ada') {
   return id;
 }
 
-test('it connects only once the server has a thread and a client', async ({ stage }) => {
+test('it connects only once the server has a thread and a TUI, whoever else is there', async ({ stage }) => {
   const tui = await stage.openTui({ connects: false });
-  await stage.pass(1000);
+  await stage.server.admit();
   await stage.start(tui);
+  await stage.pass(1000);
   expect(stage.server.connections).toBe(0);
   expect(stage.adapter.health()).toMatchObject({ mode: 'auto', connection: 'waiting', unbound: 1 });
-  await stage.server.admitTui();
+  await stage.openTui();
   await stage.pass(2000);
   expect(tui.status()).toBe('idle');
-  expect(stage.adapter.health()).toMatchObject({ connection: 'connected', joined: 1, unbound: 0 });
+  expect(stage.adapter.health()).toMatchObject({ connection: 'connected', joined: 1, unbound: 1 });
 });
 
 test('with the observer off it never connects', async ({ stage }) => {
