@@ -86,7 +86,7 @@ async function answer(question: Question, service: Service, caller: Caller, rela
       };
     }
     case 'focus':
-      await navigator.focus(select(publisher.current().snapshot('aggregate').sessions, question.selector ?? ''));
+      await navigator.focus(select(publisher.current().snapshot('local').sessions, question.selector ?? ''));
       return { ok: true };
     case 'focus-session':
       await navigator.focus(question);

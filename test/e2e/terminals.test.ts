@@ -2,6 +2,7 @@ import { describe } from 'vitest';
 import { conformsAsTerminal } from '../support/terminal-conformance.ts';
 import {
   AlacrittyStage,
+  EditorStage,
   FootServerStage,
   KittyStage,
   PlainStage,
@@ -16,6 +17,7 @@ describe.for([
   ['xterm', 'i3', PlainStage],
   ['xterm', 'openbox', PlainStage],
   ['two pty wrappers', 'sway', WrappedStage],
+  ["Neovim's terminal", 'sway', EditorStage],
   ['foot --server', 'sway', FootServerStage],
   ['one Alacritty', 'sway', AlacrittyStage],
   ['one Alacritty', 'i3', AlacrittyStage],

@@ -130,6 +130,14 @@ export function conformsAsWindowManager(makeStage: (world: World) => Stage): voi
     expect(seen.changes).toBe(changesBefore);
   });
 
+  test('titles are reported to whoever asks for them', async ({ world }) => {
+    const { tracker, first, eventually } = await twoWindows(world);
+    const titles = new Map();
+    tracker.onRetitle((address, title) => titles.set(address, title));
+    await first.retitle('a, b >> é');
+    await eventually(() => titles.get(first.address) === 'a, b >> é');
+  });
+
   test('W6: is found by a daemon that started before it and without its variables, and after a crash', async ({
     world,
   }) => {

@@ -1,4 +1,5 @@
 /** The window manager as terminals see it: windows by process, and news only for the terminal that it concerns. */
+import type { Stop } from '../process/native.ts';
 import type { Window, WindowTracker } from '../wm/tracker.ts';
 import type { Station } from './station.ts';
 import { addressesOf, differsBeyondSpinner } from './windows.ts';
@@ -9,6 +10,8 @@ export class DesktopView {
   readonly #tracker: WindowTracker;
   readonly #stations: () => Iterable<Station>;
   readonly #told = new WeakMap<Station, string>();
+  #titles = new Map<string, string>();
+  #stopTitles: Stop | undefined;
   #indexed: readonly Window[] | undefined;
   #byPid = new Map<number | undefined, Window[]>();
 
@@ -35,6 +38,20 @@ export class DesktopView {
     return station.windows().some(({ address }) => address === this.#tracker.focused());
   }
 
+  /** Follows titles only while some terminal has a use for them. */
+  reviewTitles(): void {
+    const windows = [...this.#stations()].flatMap((station) =>
+      station.terminal?.followsTitles?.() ? station.windows() : [],
+    );
+    this.#titles = new Map(windows.map(({ address, title }) => [address, this.#titles.get(address) ?? title]));
+    if (windows.length > 0) {
+      this.#stopTitles ??= this.#tracker.onRetitle((address, title) => this.#tellOfTitle(address, title));
+    } else {
+      this.#stopTitles?.();
+      this.#stopTitles = undefined;
+    }
+  }
+
   #tellOfWindows(): void {
     for (const station of this.#stations()) {
       const view = addressesOf(station.windows());
@@ -46,10 +63,15 @@ export class DesktopView {
     }
   }
 
-  tellOfTitle(window: Window, before: string): void {
-    if (!differsBeyondSpinner(window.title, before)) return;
+  #tellOfTitle(address: string, title: string): void {
+    // Not the listed title, which may be newer than what the terminal has been told.
+    const before = this.#titles.get(address);
+    if (before === undefined) return;
+    this.#titles.set(address, title);
+    if (!differsBeyondSpinner(title, before)) return;
     for (const station of this.#stations()) {
-      if (station.windows().some(({ address }) => address === window.address)) station.terminal?.retitled?.(window);
+      const window = station.windows().find((candidate) => candidate.address === address);
+      if (window) station.terminal?.retitled?.({ ...window, title });
     }
   }
 }

@@ -132,9 +132,13 @@ class Kitty implements Terminal {
     return this.#context.windows().length > 0;
   }
 
+  followsTitles(): boolean {
+    return this.#plain?.followsTitles?.() ?? this.#splits.size > this.#context.windows().length;
+  }
+
   retitled(window: Window): void {
-    this.#plain?.retitled?.(window);
-    if (this.#splits.size > 1) this.#cue();
+    if (this.#plain) this.#plain.retitled?.(window);
+    else this.#cue();
   }
 
   stop(): void {

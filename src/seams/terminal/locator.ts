@@ -111,12 +111,8 @@ export class Locator {
       this.#stations.delete(key);
       station.stop();
     }
+    this.#desktop.reviewTitles();
     this.#watchPtys([...this.#stations.values()].some(({ terminal }) => terminal?.followsPtys?.()));
-  }
-
-  stop(): void {
-    this.#watchPtys(false);
-    for (const station of this.#stations.values()) station.stop();
   }
 
   #paneOf({ seat, station, obstacle }: Link): Pane {

@@ -60,6 +60,10 @@ class PtyOwner implements Terminal {
     return this.#outer !== undefined || this.#context.windows().length > 0;
   }
 
+  followsTitles(): boolean {
+    return this.#hasTabs();
+  }
+
   retitled(): void {
     this.#retitledAt = performance.now();
     if (this.#frontTab) this.#context.changed();

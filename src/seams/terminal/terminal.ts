@@ -69,6 +69,8 @@ export interface Terminal {
   paneOf(seat: Seat): Pane | undefined;
   /** One of its windows opened, closed or gained the focus. */
   windowsChanged?(): void;
+  /** Whether it has tabs just now, of which a title may be the only sign. */
+  followsTitles?(): boolean;
   /** Not called for a spinner. */
   retitled?(window: Window): void;
   /** Whether it wants a read when a pty is made or closed, as happens with each tab or pane. */

@@ -90,6 +90,10 @@ class Wezterm implements Terminal {
     if (this.#windowSet() !== this.#listedAmong) this.#context.readAfter(CUE_DELAY_MS);
   }
 
+  followsTitles(): boolean {
+    return this.#context.windows().length > 0;
+  }
+
   /** Lists again only for a pane that is new to this window, so a title that keeps changing starts no process. */
   retitled(window: Window): void {
     const { pane } = parseTitle(window.title);

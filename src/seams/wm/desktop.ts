@@ -4,7 +4,7 @@ import type { Candidate } from './finder.ts';
 import { Backoff, coalesced, Deadlines, NoAnswerError } from './pacing.ts';
 import type { Connection, Events, Window } from './window-manager.ts';
 
-export interface DesktopListener {
+export interface DesktopListener extends Pick<Events, 'wantsTitles' | 'retitled'> {
   changed(): void;
   lost(cause: Error): void;
 }
@@ -42,6 +42,8 @@ export class Desktop {
         this.#focusEvents++;
         this.#setFocused(address);
       },
+      wantsTitles: listener.wantsTitles,
+      retitled: listener.retitled,
       lost: (cause) => {
         if (signal.aborted) return;
         this.close(cause.message);

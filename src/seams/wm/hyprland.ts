@@ -54,6 +54,9 @@ const LAYOUT_EVENTS = new Set([
 export function hearLine(line: string, events: Events): void {
   const name = line.slice(0, Math.max(0, line.indexOf('>>')));
   if (LAYOUT_EVENTS.has(name)) events.stale();
+  const [, retitled, title = ''] =
+    name === 'windowtitlev2' && events.wantsTitles() ? (/>>(\w+),(.*)/s.exec(line) ?? []) : [];
+  if (retitled) events.retitled(`0x${retitled}`, title);
   if (name !== 'activewindowv2') return;
   // Events leave out the 0x that listings have.
   const address = `0x${line.slice(name.length + 2).replace(/^0x/, '')}`;

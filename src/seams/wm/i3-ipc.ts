@@ -4,7 +4,7 @@ import * as v from 'valibot';
 import { lenient, parseJsonOrNothing, parseOrNothing } from '../../protocol/json.ts';
 import { encodeFrame, type Frame, FrameSplitter } from './i3-framing.ts';
 import { listTree, TreeNode } from './i3-tree.ts';
-import { Id, parseReply } from './replies.ts';
+import { Id, parseReply, Text } from './replies.ts';
 import { openSocket } from './sockets.ts';
 import type { Connection, Events, Link, Listing } from './window-manager.ts';
 
@@ -15,9 +15,9 @@ const SCRATCHPAD = '__i3_scratch';
 
 const Outcome = v.object({ success: v.boolean(), error: lenient(v.string()) });
 const Version = v.object({ variant: lenient(v.string()) });
-const Change = v.object({ change: v.string(), container: lenient(v.object({ id: Id })) });
+const Change = v.object({ change: v.string(), container: lenient(v.object({ id: Id, name: Text })) });
 
-/** Both programs write `change` first, so a spinning title is dropped before its kilobyte of JSON is read. */
+/** Both programs write `change` first, so a spinning title can be dropped before its kilobyte of JSON is read. */
 const TITLE_EVENT = /^\{\s*"change":\s*"title"/;
 const IRRELEVANT_CHANGES = new Set(['title', 'urgent', 'mark', 'fullscreen_mode']);
 
@@ -69,13 +69,15 @@ export class I3Connection implements Connection {
   }
 
   #hear({ type, payload }: Frame, events: Events): void {
-    if (TITLE_EVENT.test(payload.toString('latin1', 0, 32))) return;
+    if (TITLE_EVENT.test(payload.toString('latin1', 0, 32)) && !events.wantsTitles()) return;
     const { change = '', container } = parseOrNothing(Change, parseJsonOrNothing(payload.toString())) ?? {};
     if (type === WINDOW_EVENT && change === 'focus' && container) {
       const address = String(container.id);
       events.focused(address);
       // Sway 1.7 reports no move when a window comes out of the scratchpad.
       if (this.#inScratchpad.has(address)) events.stale();
+    } else if (change === 'title' && container) {
+      events.retitled(String(container.id), container.name);
     } else if (!IRRELEVANT_CHANGES.has(change)) {
       events.stale();
     }

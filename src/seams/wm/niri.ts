@@ -71,6 +71,7 @@ class NiriConnection implements Connection {
     const window = parseOrNothing(WindowChanged, parseJsonOrNothing(line))?.WindowOpenedOrChanged.window;
     const listed = window && this.#listed.get(window.id);
     if (!listed || listed.workspace_id !== window.workspace_id || listed.pid !== window.pid) this.#events.stale();
+    else if (this.#events.wantsTitles()) this.#events.retitled(String(window.id), window.title);
     if (window?.is_focused) this.#events.focused(String(window.id));
   }
 

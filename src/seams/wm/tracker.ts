@@ -10,6 +10,8 @@ import type { Window } from './window-manager.ts';
 
 export type { Window };
 
+type TitleListener = (address: string, title: string) => void;
+
 export interface WindowTracker {
   /** The backend in use, or `none` while nothing is connected. */
   name(): string;
@@ -24,6 +26,8 @@ export interface WindowTracker {
   hint(environment: Environment): void;
   /** Windows, workspaces, focus or the backend changed. Never called for a title. */
   onChange(listener: () => void): Stop;
+  /** Titles cost a little for every change, so stop as soon as none is needed. `windows` does not follow them. */
+  onRetitle(listener: TitleListener): Stop;
   stop(): void;
 }
 
@@ -39,6 +43,7 @@ class Tracker implements WindowTracker {
   readonly #choice: string;
   readonly #finder: Finder;
   readonly #listeners = new Set<() => void>();
+  readonly #titleListeners = new Set<TitleListener>();
   readonly #search = coalesced(() => this.#searchOnce());
   readonly #retry = new Backoff(() => this.#startSearch());
   /** By backend and socket: the current desktop, and any X display that is waiting for a window manager. */
@@ -85,6 +90,11 @@ class Tracker implements WindowTracker {
   onChange(listener: () => void): Stop {
     this.#listeners.add(listener);
     return () => void this.#listeners.delete(listener);
+  }
+
+  onRetitle(listener: TitleListener): Stop {
+    this.#titleListeners.add(listener);
+    return () => void this.#titleListeners.delete(listener);
   }
 
   stop(): void {
@@ -151,8 +161,12 @@ class Tracker implements WindowTracker {
     const key = `${candidate.backend.name} ${candidate.socket}`;
     const known = this.#open.get(key);
     if (known && !known.isClosed) return known;
-    const desktop = new Desktop(candidate, {
+    const desktop: Desktop = new Desktop(candidate, {
       changed: () => this.#changed(desktop),
+      wantsTitles: () => this.#titleListeners.size > 0 && desktop === this.#current,
+      retitled: (address, title) => {
+        for (const listener of this.#titleListeners) listener(address, title);
+      },
       lost: (cause) => this.#lost(desktop, cause),
     });
     this.#open.set(key, desktop);

@@ -4,7 +4,7 @@ export interface Window {
   /** Opaque, and good only while the same window manager runs. `0x…` on Hyprland. */
   readonly address: string;
   readonly pid?: number;
-  /** As of the last listing: title changes are not followed. */
+  /** As of the last listing. */
   readonly title: string;
   readonly workspace: string;
   /** 0 when unknown. */
@@ -22,6 +22,9 @@ export interface Events {
   /** Something other than a title has changed, and only a listing can say what. */
   stale(): void;
   focused(address: string | undefined): void;
+  /** Spinners change titles many times a second, so a backend reads none unless someone wants them. */
+  wantsTitles(): boolean;
+  retitled(address: string, title: string): void;
   lost(cause: Error): void;
 }
 

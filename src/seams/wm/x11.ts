@@ -19,6 +19,7 @@ const LAYOUT_PROPERTIES: readonly AtomName[] = [
   '_NET_WM_DESKTOP',
   '_NET_WM_PID',
 ];
+const TITLE_PROPERTIES: readonly AtomName[] = ['_NET_WM_NAME', 'WM_NAME'];
 
 function addressOf(window: number): string {
   return String(window);
@@ -69,9 +70,20 @@ class EwmhConnection implements Connection {
     return window ? addressOf(window) : undefined;
   }
 
-  #hear({ name, atom }: X11Event): void {
+  #hear({ name, atom, wid }: X11Event): void {
     if (name === 'DestroyNotify' || this.#layoutAtoms.has(atom)) this.#events.stale();
     else if (atom === this.#display.atom('_NET_ACTIVE_WINDOW')) void this.askFocused().then(this.#events.focused);
+    else if (
+      wid &&
+      this.#events.wantsTitles() &&
+      TITLE_PROPERTIES.some((title) => atom === this.#display.atom(title))
+    ) {
+      void this.#titleOf(wid).then((title) => this.#events.retitled(addressOf(wid), title));
+    }
+  }
+
+  async #titleOf(id: number): Promise<string> {
+    return (await this.#display.text(id, '_NET_WM_NAME')) ?? (await this.#display.text(id, 'WM_NAME')) ?? '';
   }
 
   /** A window manager that crashed leaves its properties on the root, but its check window dies with it. */
@@ -87,13 +99,13 @@ class EwmhConnection implements Connection {
     display.subscribe(id, PROPERTY_EVENTS);
     const [pid, title, [desktop = ALL_DESKTOPS]] = await Promise.all([
       display.pidOf(id),
-      display.text(id, '_NET_WM_NAME').then((name) => name ?? display.text(id, 'WM_NAME')),
+      this.#titleOf(id),
       display.numbers(id, '_NET_WM_DESKTOP'),
     ]);
     // EWMH counts desktops from 0, which here means unknown.
     const workspaceId = desktop === ALL_DESKTOPS ? 0 : desktop + 1;
     const workspace = workspaceId ? desktopNames[desktop] || String(workspaceId) : '';
-    return { address: addressOf(id), pid, title: title ?? '', workspace, workspaceId, x11Id: id };
+    return { address: addressOf(id), pid, title, workspace, workspaceId, x11Id: id };
   }
 }
 

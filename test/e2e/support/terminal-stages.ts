@@ -60,10 +60,9 @@ abstract class RealStage {
 /** A process for each window. */
 export class PlainStage extends RealStage {
   readonly terminal = this.plain;
-  readonly processes = [];
 
   launch(script) {
-    this.processes.push(this.openPlain(script));
+    this.openPlain(script);
   }
 }
 
@@ -75,13 +74,20 @@ export class WrappedStage extends RealStage {
   }
 }
 
+export class EditorStage extends RealStage {
+  readonly terminal = this.plain;
+
+  launch(script) {
+    this.openPlain('nvim', '--clean', '-c', 'set title titlestring=%{b:term_title}', '-c', `terminal ${script}`);
+  }
+}
+
 export class FootServerStage extends RealStage {
   readonly terminal = 'foot';
-  options = [];
 
   async launch(script) {
     const socket = this.world.path('run/foot.sock');
-    if (this.opened === 0) this.desktop.spawn('foot', [`--server=${socket}`, ...this.options]);
+    if (this.opened === 0) this.desktop.spawn('foot', [`--server=${socket}`]);
     await until(() => existsSync(socket));
     this.desktop.spawn('footclient', ['-s', socket, script]);
   }
@@ -112,7 +118,6 @@ export class KittyStage extends RealStage {
   readonly #address;
   /** What each agent after the first opens in. */
   readonly #types;
-  process;
 
   constructor(world, kind, types, isAbstract = false) {
     super(world, kind);
@@ -126,13 +131,7 @@ export class KittyStage extends RealStage {
 
   async launch(script) {
     if (this.opened > 0) return this.remote('launch', `--type=${this.#types[this.opened - 1]}`, script);
-    this.process = this.desktop.spawn('kitty', [
-      '-o',
-      'allow_remote_control=socket-only',
-      '--listen-on',
-      this.#address,
-      script,
-    ]);
+    this.desktop.spawn('kitty', ['-o', 'allow_remote_control=socket-only', '--listen-on', this.#address, script]);
   }
 
   async bringToFront({ pid, name }) {

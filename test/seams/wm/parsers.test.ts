@@ -73,7 +73,11 @@ test('junk in a tree never costs a sound window, nor makes an address that is no
 
 function heardIn(line) {
   const heard = [];
-  hearLine(line, { stale: () => heard.push('stale'), focused: (address) => heard.push(address) });
+  hearLine(line, {
+    wantsTitles: () => false,
+    stale: () => heard.push('stale'),
+    focused: (address) => heard.push(address),
+  });
   return heard;
 }
 

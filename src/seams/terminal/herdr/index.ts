@@ -1,7 +1,7 @@
 /** One herdr server: its panes, its clients, and what it reads off each agent's screen. */
 import { SCREEN_TRUST_MS, type ScreenReading } from '../../../core/placement.ts';
 import type { Stop } from '../../process/native.ts';
-import { readStat } from '../../process/proc.ts';
+import { pidExists, readStat } from '../../process/proc.ts';
 import { ClientFinder, ClientWatch, orDetached } from '../clients.ts';
 import { listenersOf } from '../descriptors.ts';
 import type { Outlet, Pane, Seat, Terminal, TerminalContext } from '../terminal.ts';
@@ -20,10 +20,16 @@ const ACTIVITIES: ReadonlyMap<string, ScreenReading['activity']> = new Map([
 
 interface KnownPane extends HerdrPane {
   readonly tty: string;
+  /** The agent's process. */
+  readonly pid?: number;
   readonly reading?: ScreenReading;
 }
 
 const isClientSocket = (path: string) => path.endsWith('-client.sock');
+
+function isStillRunning({ agent, pid }: KnownPane, reported: string | undefined): boolean {
+  return agent === reported && (pid === undefined || pidExists(pid));
+}
 
 /** A reading keeps its time for as long as it says the same. */
 function readingOf(
@@ -113,12 +119,12 @@ class Herdr implements Terminal {
   async #describe(pane: HerdrPane): Promise<KnownPane> {
     const known = this.#panes.get(pane.terminal_id);
     const reading = readingOf(pane, known?.reading);
-    if (known?.tty && known.agent === pane.agent) return { ...pane, tty: known.tty, reading };
+    if (known?.tty && isStillRunning(known, pane.agent)) return { ...pane, tty: known.tty, pid: known.pid, reading };
     // The pane may have closed since it was listed.
     const processes = await processesIn(this.#socket, pane.pane_id).catch(() => undefined);
-    const pid = processes?.foreground_process_group_id;
+    const pid = pane.agent ? processes?.foreground_process_group_id : undefined;
     if (pane.agent && pid) this.#context.found({ pid, agent: pane.agent });
-    return { ...pane, tty: readStat(processes?.shell_pid ?? 0)?.tty ?? '', reading };
+    return { ...pane, tty: readStat(processes?.shell_pid ?? 0)?.tty ?? '', pid, reading };
   }
 
   /** Only when the set of panes has changed: each subscription replays old events, which would ask for the next. */
@@ -145,7 +151,7 @@ class Herdr implements Terminal {
 
   #takeStatus({ pane_id, agent_status, agent }: StatusEvent): void {
     const pane = [...this.#panes.values()].find((candidate) => candidate.pane_id === pane_id);
-    if (!pane || agent !== pane.agent) {
+    if (!pane || !isStillRunning(pane, agent)) {
       this.#context.readAfter(0);
       return;
     }
