@@ -42,13 +42,16 @@ function format(findings: readonly Finding[]): string {
 
 export async function doctor(invocation: Invocation): Promise<void> {
   const [running, daemon] = await visitDaemon(socketPathOf(invocation));
+  const configFaults: Finding[] = [];
+  const agents = await loadAgents((message) => configFaults.push({ subject: 'Config', state: 'fault', message }));
   const findings = [
     running,
     ...serviceFindings(),
     ...kernelFindings(),
     ...(daemon ? desktopFindings(daemon.snapshot) : []),
     ...projectFindings(),
-    ...(await loadAgents()).flatMap((agent) => agentFindings(agent, daemon)),
+    ...configFaults,
+    ...agents.flatMap((agent) => agentFindings(agent, daemon)),
   ];
   console.log(invocation.switches.has('json') ? printableJson(findings, 2) : format(findings));
   if (findings.some(({ state }) => state === 'fault')) process.exitCode = 1;

@@ -136,3 +136,12 @@ test('doctor names what is wrong and the command that mends it', async ({ world 
   world.write(SETTINGS, read(world).replaceAll('"switchboard-ctl', '"/gone/switchboard-ctl'));
   expect((await ctl(world, 'doctor')).code).toBe(1);
 });
+
+live('doctor names a fault in config.json by its line', async ({ world }) => {
+  world.write('.config/switchboard/config.json', '{\n  "agnets": {}\n}');
+  expect(await ctl(world, 'doctor')).toMatchObject({
+    code: 1,
+    stderr: '',
+    stdout: expect.stringMatching(/fault +Config +.*line 2: agnets/),
+  });
+});
