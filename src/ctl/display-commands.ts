@@ -1,3 +1,4 @@
+import type { Profile } from '../bars/display/broker.ts';
 import type { Invocation, Option } from '../protocol/command-line.ts';
 import { UsageError } from '../protocol/errors.ts';
 import type { LocalCommand } from './command.ts';
@@ -6,7 +7,12 @@ type Actions = Readonly<Record<string, (invocation: Invocation) => Promise<unkno
 
 const WIDTH: Option = { type: 'string', describe: 'The room for the chips, instead of what the monitor gives' };
 
-const serve = async (invocation: Invocation) => (await import('../bars/display/broker.ts')).serve(invocation, 'split');
+function serve(profile: Profile): LocalCommand['local'] {
+  return async (invocation) => {
+    (await import('../bars/display/engine.ts')).tuneEngine();
+    await (await import('../bars/display/broker.ts')).serve(invocation, profile);
+  };
+}
 
 async function printMode({ operands: [, word] }: Invocation): Promise<void> {
   const { readMode, setMode } = await import('../bars/display/mode.ts');
@@ -17,7 +23,7 @@ const DISPLAY: Actions = {
   status: printMode,
   mode: printMode,
   watch: async () => (await import('../bars/display/watch.ts')).watchFrames(),
-  serve,
+  serve: serve('split'),
   pick: async (invocation) => (await import('../bars/display/picker.ts')).pickSession(invocation),
 };
 
@@ -25,9 +31,9 @@ const reconcile = async () => (await import('../bars/display/reconcile.ts')).rec
 
 const BOTTOM_BAR: Actions = {
   reconcile,
-  watch: serve,
+  watch: serve('split'),
   stop: async () => (await import('../bars/display/split-bar.ts')).stopRecordedBar(),
-  publish: async (invocation) => (await import('../bars/display/broker.ts')).serve(invocation, 'combined'),
+  publish: serve('combined'),
   'reconcile-attached': reconcile,
   merge: async (invocation) => (await import('../bars/display/merge.ts')).mergeConfigs(invocation),
 };

@@ -1,8 +1,8 @@
 /** Where the broker and the bars meet. waybar/*.jsonc name the same files. */
-import { renameSync, rmSync, writeFileSync } from 'node:fs';
+import { rmSync, statSync, writeFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { dirname, isAbsolute, join } from 'node:path';
-import { attempt, makeFolder, readSmallFile } from '../../seams/process/files.ts';
+import { attempt, makeFolder, readSmallFile, replaceFile } from '../../seams/process/files.ts';
 
 export function runtimeFolder(): string {
   const runtime = process.env.XDG_RUNTIME_DIR;
@@ -32,10 +32,11 @@ export function readNote(path: string): string {
 /** A reader sees the old line or the new one, never a part. */
 export function writeLine(path: string, line: string): void {
   const temporary = `${path}.new-${process.pid}`;
+  if (statSync(path, { throwIfNoEntry: false })?.isDirectory()) throw new Error(`${path} is a folder`);
   makeFolder(dirname(path));
   try {
     writeFileSync(temporary, `${line}\n`, { mode: 0o600 });
-    renameSync(temporary, path);
+    replaceFile(path, temporary);
   } catch (error) {
     rmSync(temporary, { force: true });
     throw error;

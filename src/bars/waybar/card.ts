@@ -47,7 +47,8 @@ export function colouredGlyph({ session }: Row): string {
 export function hoverList(rows: readonly Row[], { now }: Scene): string {
   const lines = rows.slice(0, MAX_LISTED).map((row) => {
     const status = bounded(statusText(row.session, now), MAX_STATUS_COLUMNS);
-    return `${colouredGlyph(row)} ${name(row.label)}  ${dim(status)}`;
+    const host = row.session.remote ? `${row.session.hostname}:` : '';
+    return `${colouredGlyph(row)} ${name(host + row.label)}  ${dim(status)}`;
   });
   return [...lines, ...(rows.length > MAX_LISTED ? [dim(`and ${rows.length - MAX_LISTED} more`)] : [])].join('\n');
 }
