@@ -2,7 +2,7 @@
 //   pty-host [SOCKET]         holds ptys, and keeps the clients that connect to SOCKET. Each input line is
 //                             "run COMMAND", "type N" or "close N". Each output line is "N open PID TTY" or "N out HEX".
 //   pty-host --attach SOCKET  is such a client.
-//   pty-host --session=...    runs ~/cli with the same arguments.
+//   pty-host -OTHER...        runs ~/cli with the same arguments.
 #define _GNU_SOURCE
 #include <fcntl.h>
 #include <poll.h>
@@ -66,7 +66,7 @@ static void relay(int index) {
 }
 
 int main(int argc, char **argv) {
-  if (argc > 1 && !strncmp(argv[1], "--session=", 10)) return chdir(getenv("HOME")) || execv("cli", argv);
+  if (argc > 1 && argv[1][0] == '-' && strcmp(argv[1], "--attach")) return chdir(getenv("HOME")) || execv("cli", argv);
   if (argc > 2) {
     open_socket(argv[2], 0);
     while (read(0, bytes, sizeof bytes) > 0) continue;

@@ -142,11 +142,25 @@ export abstract class MultiplexerStage extends StandInStage {
   client;
   outer: PtyHost;
 
-  async attach(name, socket) {
+  async attach(name, socket, command = `${installHost(this.world, name)} --attach ${socket}`) {
     this.outer = new PtyHost(this.world, 'term');
     await until(() => existsSync(socket));
-    this.client = await this.openWindow(this.outer, `${installHost(this.world, name)} --attach ${socket}`);
+    this.client = await this.openWindow(this.outer, command);
     this.host.onTitle = () => this.show(this.front);
+  }
+
+  /** Answers when the server's own executable is run as its command-line client. */
+  async serveCli(answer) {
+    const control = this.world.path('control');
+    this.world.write('cli', cliScript(JSON.stringify(control)), 0o755);
+    this.api = new LineServer(answer);
+    await this.api.listen(control);
+  }
+
+  async bringToFront(agent) {
+    this.show(this.ptyOf(agent));
+    this.outer.pressEnter(this.client);
+    await this.compositor.focus(this.client.window.address);
   }
 
   show(pty) {
@@ -162,22 +176,13 @@ export class NewZellijStage extends MultiplexerStage {
 
   async start() {
     await super.start();
-    const control = this.world.path('zellij-control');
-    this.world.write('cli', cliScript(JSON.stringify(control)), 0o755);
-    this.api = new LineServer((request) => this.#answer(request));
-    await this.api.listen(control);
+    await this.serveCli((request) => this.#answer(request));
     this.host = new PtyHost(this.world, 'zellij', { clientSocket: this.#socket });
     await this.attach('zellij', this.#socket);
   }
 
   async launch(script) {
     await this.bringToFront(await this.host.run(`env ZELLIJ_PANE_ID=${this.host.ptys.length} ${script}`));
-  }
-
-  async bringToFront(agent) {
-    this.show(this.ptyOf(agent));
-    this.outer.pressEnter(this.client);
-    await this.compositor.focus(this.client.window.address);
   }
 
   rename(name) {

@@ -1,10 +1,10 @@
 /** Talking to a terminal program. Every call ends in time, whatever the program does. */
 import { Socket } from 'node:net';
 import { codeOf } from '../../protocol/errors.ts';
+import { type Exchange, exchangeOn, MAX_REPLY_BYTES } from '../process/exchange.ts';
 import { addon, checked } from '../process/native.ts';
 
 const TIMEOUT_MS = 2000;
-export const MAX_REPLY_BYTES = 16 * 1024 * 1024;
 
 function silence(program: string): Error {
   return new Error(`${program} did not answer within ${TIMEOUT_MS / 1000} s`);
@@ -14,35 +14,21 @@ export function connectTo(path: string): Socket {
   return new Socket({ fd: checked(addon.connect(path.replace(/^@/, '\0')), `connecting to ${path}`) });
 }
 
-export interface Exchange<Reply> {
+export interface Call<Reply> extends Pick<Exchange<Reply>, 'request' | 'receive'> {
   readonly program: string;
   readonly path: string;
-  readonly request: string | Buffer;
-  /** Given each chunk, until it returns the reply. */
-  receive(chunk: Buffer, socket: Socket): Reply | undefined;
 }
 
-export async function exchange<Reply>({ program, path, request, receive }: Exchange<Reply>): Promise<Reply> {
-  const socket = connectTo(path);
-  const timer = setTimeout(() => socket.destroy(silence(program)), TIMEOUT_MS);
-  try {
-    return await new Promise<Reply>((resolve, reject) => {
-      socket.on('error', reject).on('close', () => reject(new Error(`${program} closed the connection`)));
-      socket.on('data', (chunk) => {
-        try {
-          if (socket.bytesRead > MAX_REPLY_BYTES) throw new Error(`${program}'s reply is too long`);
-          const reply = receive(chunk, socket);
-          if (reply !== undefined) resolve(reply);
-        } catch (error) {
-          reject(error);
-        }
-      });
-      socket.write(request);
-    });
-  } finally {
-    clearTimeout(timer);
-    socket.destroy();
-  }
+export async function exchange<Reply>({ program, path, request, receive }: Call<Reply>): Promise<Reply> {
+  return exchangeOn(connectTo(path), {
+    request,
+    receive,
+    timeoutMs: TIMEOUT_MS,
+    silence: () => silence(program),
+    ended() {
+      throw new Error(`${program} closed the connection`);
+    },
+  });
 }
 
 /** Runs a terminal's own command-line client, with no shell, and returns its output. Rejects with its complaint. */

@@ -130,7 +130,7 @@ function groupsOf(pid: number): { foreground?: string; own?: string } {
   return { own: fields[5 - 3], foreground: fields[8 - 3] };
 }
 
-export function isInForeground(pid: number): boolean {
+function isInForeground(pid: number): boolean {
   const { own, foreground } = groupsOf(pid);
   return own !== undefined && own === foreground;
 }

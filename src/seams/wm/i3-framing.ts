@@ -1,6 +1,6 @@
 /** The framing of i3's and sway's IPC: a magic word, the payload's length, a type, the payload. */
 import { endianness } from 'node:os';
-import { MAX_REPLY_BYTES } from './sockets.ts';
+import { MAX_REPLY_BYTES } from '../process/exchange.ts';
 
 const MAGIC = 'i3-ipc';
 const LENGTH_AT = 6;

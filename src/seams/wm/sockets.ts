@@ -2,10 +2,8 @@ import { once } from 'node:events';
 import { createConnection, type Socket } from 'node:net';
 import { LineSplitter } from '../../protocol/lines.ts';
 import { checkSocketPath } from '../../protocol/paths.ts';
+import { exchangeOn, MAX_REPLY_BYTES } from '../process/exchange.ts';
 import { ANSWER_TIMEOUT_MS } from './pacing.ts';
-
-/** Sway's tree takes about 2 KiB a window. */
-export const MAX_REPLY_BYTES = 8 * 1024 * 1024;
 
 /** A connection that lasts until `signal`. `closed` hears of its end, whoever ends it. */
 export async function openSocket(path: string, signal: AbortSignal, closed: (cause: Error) => void): Promise<Socket> {
@@ -28,21 +26,17 @@ export function readLines(socket: Socket, heard: (line: string) => void): void {
 
 /** One request on a connection of its own. The reply runs to the end of the stream, or to `terminator`. */
 export function exchange(path: string, request: string, terminator?: string): Promise<string> {
-  return new Promise((resolve, reject) => {
-    const socket = createConnection({ path });
-    const chunks: Buffer[] = [];
-    const finish = () => {
-      resolve(Buffer.concat(chunks).toString());
-      socket.destroy();
-    };
+  const chunks: Buffer[] = [];
+  const ended = () => Buffer.concat(chunks).toString();
+  return exchangeOn(createConnection({ path }), {
+    request,
     // Just after the caller's own limit, whose error names the window manager.
-    socket.setTimeout(ANSWER_TIMEOUT_MS + 100, () => socket.destroy(new Error(`${path} is silent`)));
-    socket.on('error', reject).on('end', finish).write(request);
-    socket.on('data', (chunk) => {
+    timeoutMs: ANSWER_TIMEOUT_MS + 100,
+    silence: () => new Error(`${path} is silent`),
+    receive(chunk) {
       chunks.push(chunk);
-      if (socket.bytesRead > MAX_REPLY_BYTES)
-        socket.destroy(new Error(`a reply is longer than ${MAX_REPLY_BYTES} bytes`));
-      else if (terminator && chunk.includes(terminator)) finish();
-    });
+      return terminator && chunk.includes(terminator) ? ended() : undefined;
+    },
+    ended,
   });
 }

@@ -78,7 +78,8 @@ export class EditorStage extends RealStage {
   readonly terminal = this.plain;
 
   launch(script) {
-    this.openPlain('nvim', '--clean', '-c', 'set title titlestring=%{b:term_title}', '-c', `terminal ${script}`);
+    const followTitle = "call timer_start(50, {-> execute('let &titlestring = b:term_title')}, {'repeat': -1})";
+    this.openPlain('nvim', '--clean', '-c', `terminal ${script}`, '-c', 'set title', '-c', followTitle);
   }
 }
 

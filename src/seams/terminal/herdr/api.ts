@@ -2,8 +2,9 @@
 import * as v from 'valibot';
 import { lenient, parseJsonOrNothing, parseOrNothing } from '../../../protocol/json.ts';
 import { LineSplitter } from '../../../protocol/lines.ts';
+import { MAX_REPLY_BYTES } from '../../process/exchange.ts';
 import type { Stop } from '../../process/native.ts';
-import { connectTo, exchange, MAX_REPLY_BYTES } from '../calls.ts';
+import { connectTo, exchange } from '../calls.ts';
 
 const paneSchema = v.object({
   pane_id: v.string(),

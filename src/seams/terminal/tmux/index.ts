@@ -8,7 +8,9 @@ import { ForeignProtocolError, runOnSocket } from './wire.ts';
 
 /** A binding may act through a script, and a new client needs time to attach. */
 const AFTER_KEY_MS = [0, 150];
-const AFTER_LAUNCH_MS = [25, 250, 1500];
+const AFTER_LAUNCH_MS = [40, 600];
+/** A first client that is missed leaves nothing to take the next cue from. */
+const AWAITING_CLIENT_MS = [40, 300, 2000];
 
 class Tmux implements Terminal {
   /** False for a server whose protocol is not ours. Its own executable is run instead. */
@@ -24,8 +26,11 @@ class Tmux implements Terminal {
     this.#context = context;
     this.#watch = new ClientWatch(context.owner, {
       keyTaken: () => context.readAfter(...AFTER_KEY_MS),
-      // Our own launches would be a cue for the next.
-      launched: () => this.readsCheaply && context.readAfter(...AFTER_LAUNCH_MS),
+      launched: () => {
+        // Our own launches would be a cue for the next.
+        if (this.readsCheaply)
+          context.readAfter(...(this.#listing?.clients.length ? AFTER_LAUNCH_MS : AWAITING_CLIENT_MS));
+      },
       left: () => context.readAfter(...AFTER_KEY_MS),
       moved: context.changed,
     });
@@ -80,8 +85,7 @@ class Tmux implements Terminal {
     const { pid } = this.#context.owner;
     this.#socket ??= listenersOf(pid)[0];
     if (!this.#socket) throw new Error(`tmux (pid ${pid}) listens on no socket`);
-    if (!this.readsCheaply)
-      return runClient('tmux', `/proc/${pid}/exe`, ['-S', this.#socket, ...args], { LANG: 'C.UTF-8' });
+    if (!this.readsCheaply) return runClient('tmux', `/proc/${pid}/exe`, ['-S', this.#socket, ...args], process.env);
     try {
       return await runOnSocket(this.#socket, args);
     } catch (error) {
