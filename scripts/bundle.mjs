@@ -9,6 +9,7 @@ const ENTRY_POINTS = {
   switchboard: 'src/daemon/main.ts',
   'switchboard-ctl': 'src/ctl/main.ts',
   'switchboard-polybar': 'src/bars/polybar/main.ts',
+  'switchboard-notifier': 'src/seams/notify/main.ts',
   'claude-tui': 'src/tui/main.ts',
   'switchboard-waybar': 'src/bars/waybar/main.ts',
 };

@@ -183,7 +183,7 @@ function settle(session: Session): Session {
   };
 }
 
-const IN_A_TURN: readonly Status[] = ['working', 'delegating', 'permission'];
+export const IN_A_TURN: readonly Status[] = ['working', 'delegating', 'permission'];
 
 function isUnseen({ placement, headless, unseen, decision }: Session, status: Status): boolean {
   if (placement.focused || headless || IN_A_TURN.includes(status)) return false;

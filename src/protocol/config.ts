@@ -3,6 +3,12 @@ import { readFileSync } from 'node:fs';
 import type { Node, ParseError } from 'jsonc-parser';
 import * as v from 'valibot';
 import { codeOf, messageOf } from './errors.ts';
+import {
+  CAUTIOUS_NOTIFICATIONS,
+  DEFAULT_NOTIFICATIONS,
+  type NotificationSettings,
+  notificationsSchema,
+} from './notification-settings.ts';
 import { defaultConfigPath } from './paths.ts';
 import { sessionSchema } from './snapshot.ts';
 
@@ -33,6 +39,7 @@ export type AgentEntry = v.InferInput<typeof agentEntry>;
 export interface Config {
   /** `false` turns a built-in entry off. */
   readonly agents: ReadonlyMap<string, AgentEntry | false>;
+  readonly notifications: NotificationSettings;
 }
 
 export interface ConfigReading {
@@ -123,7 +130,12 @@ function readAgents(section: Node | undefined, document: Document): Config['agen
   return agents;
 }
 
-const DEFAULTS: Config = { agents: new Map() };
+function readNotifications(section: Node | undefined, document: Document): NotificationSettings {
+  if (section) return document.object(section, notificationsSchema) ?? CAUTIOUS_NOTIFICATIONS;
+  return document.problems.length > 0 ? CAUTIOUS_NOTIFICATIONS : DEFAULT_NOTIFICATIONS;
+}
+
+const DEFAULTS: Config = { agents: new Map(), notifications: DEFAULT_NOTIFICATIONS };
 
 export async function readConfig(path = defaultConfigPath()): Promise<ConfigReading> {
   let text: string;
@@ -138,6 +150,9 @@ export async function readConfig(path = defaultConfigPath()): Promise<ConfigRead
   }
   const document = new Document(text, await import('jsonc-parser'));
   const sections = document.members(document.root(), Object.keys(DEFAULTS));
-  const config: Config = { agents: readAgents(sections.get('agents'), document) };
+  const config: Config = {
+    notifications: readNotifications(sections.get('notifications'), document),
+    agents: readAgents(sections.get('agents'), document),
+  };
   return { path, config, problems: document.problems };
 }

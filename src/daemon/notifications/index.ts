@@ -1,0 +1,138 @@
+/** Turns the store's changes into notifications, and their buttons into jumps and answers. */
+import { type Board, EMPTY_BOARD, type Entry, nextDueAt, standing, tellDue } from '../../core/notice-board.ts';
+import { observe, type Policy, UNWATCHED } from '../../core/notices.ts';
+import { messageOf } from '../../protocol/errors.ts';
+import type { NotificationSettings } from '../../protocol/notification-settings.ts';
+import { Projects } from '../../protocol/projects.ts';
+import type { QueuedPrompt } from '../../protocol/prompts.ts';
+import { UserCommand } from '../../seams/notify/command.ts';
+import { Desktop } from '../../seams/notify/desktop.ts';
+import type { Navigator } from '../navigation/navigator.ts';
+import { wireSession } from '../projection.ts';
+import type { PromptQueue } from '../prompt-queue.ts';
+import type { Store } from '../store.ts';
+import { type Card, cardFor, failureCard, type Item, type Items, variablesFor } from './presentation.ts';
+
+export interface NotificationOptions {
+  readonly settings: NotificationSettings;
+  readonly store: Store;
+  readonly prompts: PromptQueue;
+  readonly navigator: Navigator;
+}
+
+const FAILURE_SHOWN_MS = 10_000;
+/** Timers overflow after 24 days. */
+const MAX_WAIT_MS = 3_600_000;
+
+class Notifications {
+  readonly #options: NotificationOptions;
+  readonly #policy: Policy;
+  readonly #desktop = new Desktop((key, button) => void this.#press(key, button));
+  readonly #command: UserCommand | undefined;
+  readonly #changed = new Set<number>();
+  #board: Board = EMPTY_BOARD;
+  #cards: readonly Card[] = [];
+  #failure: Card | undefined;
+  #soon: NodeJS.Immediate | undefined;
+  #timer: NodeJS.Timeout | undefined;
+
+  constructor(options: NotificationOptions) {
+    const { on, delay, long_turn, command } = options.settings;
+    this.#options = options;
+    this.#policy = { kinds: on, delayMs: delay, longTurnMs: long_turn, startedAt: Date.now() };
+    this.#command = command ? new UserCommand(command) : undefined;
+  }
+
+  /** Deferred, so that the change is published first and the queue has caught up with it. */
+  changed(pid: number): void {
+    this.#changed.add(pid);
+    this.#soon ??= setImmediate(() => this.#update(false));
+  }
+
+  #update(isForced: boolean): void {
+    clearImmediate(this.#soon);
+    this.#soon = undefined;
+    const hasNotice = (pid: number) => this.#board.watches.get(pid)?.notice !== undefined;
+    const changed = [...this.#changed];
+    this.#changed.clear();
+    const isRed = (pid: number) => this.#options.store.get(pid)?.decision.status === 'permission';
+    const now = Date.now();
+    // Most changes are of sessions with nothing to tell, and must not cost a look at the queue or the screen.
+    if (!isForced && !changed.some((pid) => hasNotice(pid) || isRed(pid))) {
+      this.#observe(changed, [], now);
+      if (changed.some(hasNotice)) this.#schedule(now);
+      return;
+    }
+    const queue = this.#options.prompts.list();
+    this.#observe([...new Set([...changed, ...this.#board.watches.keys()])], queue, now);
+    const { board, news } = tellDue(this.#board, now);
+    this.#board = board;
+    if (this.#failure && now >= this.#failure.edition + FAILURE_SHOWN_MS) this.#failure = undefined;
+    this.#schedule(now);
+    this.#tell(news, queue);
+  }
+
+  #observe(pids: readonly number[], queue: readonly QueuedPrompt[], now: number): void {
+    const watches = new Map(this.#board.watches);
+    for (const pid of pids) {
+      const session = this.#options.store.get(pid);
+      const oldest = queue.find((prompt) => prompt.session.pid === pid);
+      const promptId = oldest?.answers.length ? oldest.id : undefined;
+      if (!session?.listed) watches.delete(pid);
+      else watches.set(pid, observe(watches.get(pid) ?? UNWATCHED, session, promptId, this.#policy, now));
+    }
+    this.#board = { ...this.#board, watches };
+  }
+
+  #schedule(now: number): void {
+    clearTimeout(this.#timer);
+    const failureEndsAt = (this.#failure?.edition ?? Infinity) + FAILURE_SHOWN_MS;
+    const wait = Math.min(nextDueAt(this.#board) ?? Infinity, failureEndsAt) - now;
+    if (wait < Infinity) this.#timer = setTimeout(() => this.#update(true), Math.max(1, Math.min(wait, MAX_WAIT_MS)));
+  }
+
+  #tell(news: readonly Entry[][], queue: readonly QueuedPrompt[]): void {
+    const { settings, store } = this.#options;
+    let projects: Projects | undefined;
+    const itemsOf = (entries: readonly Entry[]): Items[] => {
+      const [first, ...rest] = entries.flatMap(({ pid, notice }): Item[] => {
+        const session = store.get(pid);
+        if (!session) return [];
+        projects ??= new Projects();
+        const { label } = projects.describe(wireSession(session));
+        return [{ notice, session, label, prompts: queue.filter((prompt) => prompt.session.pid === pid) }];
+      });
+      return first ? [[first, ...rest]] : [];
+    };
+    if (settings.desktop) {
+      const groups = [...standing(this.#board).values()].flatMap(itemsOf);
+      this.#cards = groups.map((items) => cardFor(items, settings.desktop_shows_request));
+      this.#desktop.show(this.#failure ? [...this.#cards, this.#failure] : this.#cards);
+    }
+    for (const items of news.flatMap(itemsOf)) this.#command?.run(variablesFor(items, settings.command_gets_request));
+  }
+
+  async #press(key: string, button: string): Promise<void> {
+    const deed = this.#cards.find((card) => card.key === key)?.buttons.find((known) => known.key === button)?.deed;
+    if (!deed) return;
+    try {
+      if (deed.kind === 'jump') await this.#options.navigator.focus(deed.target);
+      else await this.#options.prompts.answer(deed.promptId, { kind: deed.kind });
+    } catch (error) {
+      // The person would otherwise take it for done. The cause may quote the prompt, so it is not logged.
+      this.#failure = failureCard(deed, messageOf(error), Date.now());
+    }
+    this.#update(true);
+  }
+}
+
+/** Call it before the first session is found. */
+export function startNotifications(options: NotificationOptions): void {
+  const { on, desktop, command } = options.settings;
+  if (on.length === 0 || !(desktop || command)) return;
+  const notifications = new Notifications(options);
+  options.store.onChange((before, after) => {
+    const session = after ?? before;
+    if (session) notifications.changed(session.pid);
+  });
+}
