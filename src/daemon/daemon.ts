@@ -1,4 +1,5 @@
 import { basename, dirname, join } from 'node:path';
+import { readConfig } from '../protocol/config.ts';
 import { log } from '../protocol/log.ts';
 import { checkSocketPath } from '../protocol/paths.ts';
 import type { Flags } from '../seams/agents/agent.ts';
@@ -11,6 +12,7 @@ import { History } from './history/index.ts';
 import { clearStaleSocket, listen } from './listener.ts';
 import { startMirror } from './mirror.ts';
 import { startNavigation } from './navigation/index.ts';
+import { startNotifications } from './notifications/index.ts';
 import { PromptQueue } from './prompt-queue.ts';
 import { Publisher } from './publisher.ts';
 import { EarlierState } from './restore.ts';
@@ -53,6 +55,7 @@ export async function startDaemon(options: DaemonOptions): Promise<() => void> {
   await claiming(socketPath, () => clearStaleSocket(socketPath));
 
   const agents = await loadAgents();
+  const { config } = await readConfig();
   const store = new Store();
   const diagnosis = new Diagnosis(store);
   store.onChange((before, after) => {
@@ -63,6 +66,7 @@ export async function startDaemon(options: DaemonOptions): Promise<() => void> {
   const publisher = new Publisher(store);
   const prompts = new PromptQueue(store, (pid) => roster.get(pid)?.control);
   const { navigator } = startNavigation({ ...options, store, publisher, found: () => {} });
+  startNotifications({ settings: config.notifications, store, prompts, navigator });
 
   // Bound first, so that hooks fired during the first scan wait in the backlog. None is accepted before this returns.
   const close = listen(socketPath, socketLock, (fd) =>
