@@ -13,7 +13,9 @@ const ALLOWED = {
   ctl: ['core/', 'protocol/', 'history/', 'bars/display/', 'bars/recipes/'],
   // Only to set up and to probe.
   'ctl/setup': ['core/', 'protocol/', 'seams/'],
-  'ctl/doctor': ['core/', 'protocol/', 'seams/', 'ctl/setup/'],
+  'ctl/history': ['core/', 'protocol/', 'history/', 'ctl/setup/'],
+  'ctl/timeline': ['core/', 'protocol/', 'history/', 'ctl/history/', 'tui/line.ts', 'tui/status.ts'],
+  'ctl/doctor': ['core/', 'protocol/', 'history/', 'seams/', 'ctl/setup/'],
   tui: ['core/', 'protocol/', 'history/'],
   bars: ['core/', 'protocol/', 'seams/process/', 'tui/feed.ts', 'tui/line.ts'],
   'bars/waybar': ['core/', 'protocol/', 'tui/feed.ts', 'tui/line.ts'],

@@ -3,6 +3,7 @@ import { type Program, SOCKET_OPTION } from '../protocol/command-line.ts';
 import { AGENT_COMMANDS } from './agent-commands.ts';
 import type { CtlCommand } from './command.ts';
 import { DISPLAY_COMMANDS } from './display-commands.ts';
+import { HISTORY_COMMANDS } from './history-commands.ts';
 import { NAVIGATION_COMMANDS } from './navigation-commands.ts';
 import { PROMPT_COMMANDS } from './prompt-commands.ts';
 import { formatList, summarize } from './views.ts';
@@ -35,6 +36,7 @@ export const CTL: Program<CtlCommand> = {
     ...NAVIGATION_COMMANDS,
     ...PROMPT_COMMANDS,
     ...AGENT_COMMANDS,
+    ...HISTORY_COMMANDS,
     ...DISPLAY_COMMANDS,
     completion: {
       describe: 'Print the completion script for your shell',

@@ -6,6 +6,7 @@ import { loadAgents } from '../../seams/agents/registry.ts';
 import { runningDaemon } from '../setup/running-daemon.ts';
 import { agentFindings, type DaemonView } from './agents.ts';
 import type { Finding } from './finding.ts';
+import { historyFindings } from './history.ts';
 import { notificationFinding } from './notifications.ts';
 import { projectFindings } from './projects.ts';
 import { restartCommand, serviceFindings, startCommand } from './service.ts';
@@ -52,6 +53,7 @@ export async function doctor(invocation: Invocation): Promise<void> {
     ...(daemon ? desktopFindings(daemon.snapshot) : []),
     await notificationFinding(),
     ...projectFindings(),
+    ...historyFindings(),
     ...configFaults,
     ...agents.flatMap((agent) => agentFindings(agent, daemon)),
   ];
