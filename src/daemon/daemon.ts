@@ -12,6 +12,7 @@ import { History } from './history/index.ts';
 import { clearStaleSocket, listen } from './listener.ts';
 import { startMirror } from './mirror.ts';
 import { startNavigation } from './navigation/index.ts';
+import { adoptOccupant } from './navigation/occupants.ts';
 import { startNotifications } from './notifications/index.ts';
 import { PromptQueue } from './prompt-queue.ts';
 import { Publisher } from './publisher.ts';
@@ -65,7 +66,12 @@ export async function startDaemon(options: DaemonOptions): Promise<() => void> {
   const history = new History(store, options.historyFolder);
   const publisher = new Publisher(store);
   const prompts = new PromptQueue(store, (pid) => roster.get(pid)?.control);
-  const { navigator } = startNavigation({ ...options, store, publisher, found: () => {} });
+  const { navigator, examined } = startNavigation({
+    ...options,
+    store,
+    publisher,
+    found: (occupant) => adoptOccupant(occupant, roster, store),
+  });
   startNotifications({ settings: config.notifications, store, prompts, navigator });
 
   // Bound first, so that hooks fired during the first scan wait in the backlog. None is accepted before this returns.
@@ -73,7 +79,10 @@ export async function startDaemon(options: DaemonOptions): Promise<() => void> {
     greet(fd, { publisher, roster, prompts, diagnosis, history, navigator }),
   );
   const earlier = new EarlierState(statePath);
-  const roster = startDiscovery({ agents, flags, scope, store, restore: (found) => earlier.restore(found) }, options);
+  const roster = startDiscovery(
+    { agents, flags, scope, store, examined, restore: (found) => earlier.restore(found) },
+    options,
+  );
   for (const row of earlier.takeUnclaimed()) logLifecycle('session_end', row);
   startMirror(statePath, publisher, stateLock);
   await history.reload();

@@ -3,6 +3,7 @@ import { installLocations } from '../seams/agents/install-locations.ts';
 import { isInterpreter, matchProgram } from '../seams/agents/program-match.ts';
 import { Births } from '../seams/process/births.ts';
 import { LaunchWatch } from '../seams/process/launch-watch.ts';
+import type { ProcessStat } from '../seams/process/stat.ts';
 import { FollowedProcess } from './followed-process.ts';
 import { Roster, type RosterOptions } from './roster.ts';
 
@@ -11,13 +12,19 @@ export interface Intervals {
   readonly reconcileMs: number;
 }
 
+export interface DiscoveryOptions extends Omit<RosterOptions, 'adopted'> {
+  /** Hears of every process that is looked at, agent or not. */
+  examined?(stat: ProcessStat): void;
+}
+
 const RECHECKS_PER_SCAN = 12;
 const RECONCILES_PER_PATH_SEARCH = 12;
 
 /** Returns once the processes that are already running have been found. */
-export function startDiscovery(options: Omit<RosterOptions, 'adopted'>, { scanMs, reconcileMs }: Intervals): Roster {
+export function startDiscovery(options: DiscoveryOptions, { scanMs, reconcileMs }: Intervals): Roster {
   const roster = new Roster({ ...options, adopted: learnExecutable });
   const births = new Births((stat) => {
+    options.examined?.(stat);
     const finding = roster.examine(stat);
     // Anything less than certain may be a launcher that is about to exec the real thing.
     return finding instanceof FollowedProcess ? finding.isCertain : finding !== undefined;

@@ -3,6 +3,7 @@ import { jump, rowsNow, untilFocused, untilNavigable } from '../support/navigati
 import { openAgents, staged } from '../support/terminal-conformance.ts';
 import { HerdrStage } from '../support/terminal-herdr.ts';
 import { NO_BACKSTOP, test } from '../support/test.ts';
+import { titledAgent } from '../support/titled-agent.ts';
 import { sleep, until } from '../support/wait.ts';
 
 async function running(world) {
@@ -77,4 +78,26 @@ test("a detached server's pane is selected, and the newest client's window is ra
   await until(() => world.rowOf(beta.pid).hyprland?.address === stage.client.window.address);
   await jump(world, 'focus', `${beta.pid}`);
   expect(await stage.compositor.focusedAddress()).toBe(stage.client.window.address);
+});
+
+test('an agent that only herdr knows is a session, which attention reaches', async ({ world }) => {
+  const stage = await staged(new HerdrStage(world));
+  world.installStandIn('.local/bin/oddity');
+  const { script, started } = titledAgent(world, 'odd', { program: 'oddity' });
+  await stage.open(script, 'odd');
+  const odd = await started();
+  await stage.lookAway();
+  const daemon = await world.startDaemon(NO_BACKSTOP);
+  await until(() => stage.subscribers.size > 0);
+  expect(world.pids()).toEqual([]);
+  stage.report(odd, 'blocked', 'maki');
+  expect(await world.row(odd.pid, { agent: 'maki', status: 'permission', cwd: odd.cwd })).not.toHaveProperty('maki');
+  await jump(world, 'attention');
+  expect(await stage.frontTitle()).toBe('odd');
+
+  await daemon.stop();
+  await world.startDaemon(NO_BACKSTOP);
+  await world.row(odd.pid, { status: 'permission' });
+  odd.kill();
+  await world.gone(odd.pid);
 });
