@@ -8,7 +8,7 @@ export const PAGE_STYLE = `
 @media (prefers-color-scheme: dark) {
   :root {
     --page: #111318; --card: #1a1d24; --ink: #e6e9ef; --soft: #98a1b0; --rule: #2a2f3a;
-    --working: #3fc47c; --delegating: #23744a; --permission: #ff5c70; --error: #d777e0; --idle: #5e4d25;
+    --working: #3fc47c; --delegating: #23744a; --permission: #ff5c70; --error: #d777e0; --idle: #8a7033;
     --limited: #6b7484; --suspended: #454c5a; --unknown: #313743; --suspect: #242832; --focus: #6ea2ff;
   }
 }

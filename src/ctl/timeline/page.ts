@@ -1,7 +1,7 @@
 /** The timeline as one page, with no script and nothing to fetch. */
 import { printable } from '../../core/text.ts';
 import type { FullNames } from '../../history/timeline/project-names.ts';
-import type { Span } from '../../history/timeline/spans.ts';
+import { merge, type Span } from '../../history/timeline/spans.ts';
 import type { BilledLane, Timeline } from '../../history/timeline/timeline.ts';
 import { clockOf, dateOf, ticksOf } from './axis.ts';
 import { PAGE_STYLE } from './page-style.ts';
@@ -31,6 +31,8 @@ const MIN_TIP_UNITS = 30;
 type Row = readonly [top: number, height: number];
 const FOCUS_ROW: Row = [2, 3];
 const STATUS_ROW: Row = [7, 16];
+/** Taller, so that it stands out by more than its colour. */
+const BLOCKED_ROW: Row = [5, 20];
 const SUBAGENT_ROW: Row = [25, 3];
 
 function escaped(text: string): string {
@@ -101,7 +103,7 @@ function laneRow(lane: BilledLane, chart: Chart, fullNameOf: FullNames, seen: Se
       chart.fill(
         look,
         stretches.filter((stretch) => stretch.look === look),
-        STATUS_ROW,
+        look === 'permission' ? BLOCKED_ROW : STATUS_ROW,
       ),
     ),
     ...stretches.map((stretch) => chart.box('tip', LOOKS[stretch.look], stretch, STATUS_ROW)),
@@ -117,7 +119,7 @@ function lanesSection({ lanes, extent, activity }: Timeline, fullNameOf: FullNam
   const chart = new Chart(extent);
   const seen = new Set<Look>();
   const rows = lanes.map((lane) => laneRow(lane, chart, fullNameOf, seen));
-  const present = activity.filter(({ state }) => state === 'active');
+  const present = merge(activity.filter(({ state }) => state === 'active'));
   if (present.length > 0) {
     rows.push(row('You', 'active', chart.bar('when you were active', [chart.fill('focus', present, [11, 8])]), []));
   }

@@ -1,5 +1,6 @@
 import { once } from 'node:events';
 import { writeFileSync } from 'node:fs';
+import { setFlagsFromString } from 'node:v8';
 import { parseDuration } from '../../core/duration.ts';
 import { dayOf } from '../../history/log/days.ts';
 import { loadCatalog } from '../../history/pricing/catalog.ts';
@@ -35,6 +36,8 @@ function writePage(path: string, page: string): void {
 }
 
 export async function runTimeline(invocation: Invocation): Promise<void> {
+  // A day's lines live just long enough for V8 to take them for permanent, which costs 40 MB.
+  setFlagsFromString('--no-allocation-site-pretenuring');
   const { values, switches } = invocation;
   const { stdout, env } = process;
   const now = Date.now();

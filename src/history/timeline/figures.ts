@@ -1,7 +1,7 @@
 /** The sums. All are in milliseconds, and leave out what is suspect. */
 import { type Doubted, isWork, type Lane } from './lane.ts';
 import type { Activity } from './presence.ts';
-import { clip, intersect, lengthOf, merge, type Span, subtract } from './spans.ts';
+import { clip, intersect, lengthOf, merge, type Span } from './spans.ts';
 
 export interface LaneFigures {
   /** When it or one of its subagents worked. */
@@ -23,14 +23,15 @@ function addTo(sums: Map<string, number>, key: string, amount: number): void {
 
 export function measure(lane: Lane): MeasuredLane {
   const intervals = clip(lane.intervals, lane.trusted);
-  const ownWork = merge(intervals.filter(({ status }) => isWork(status)));
   const byStatus = new Map<string, number>();
   for (const { status, start, end } of intervals) addTo(byStatus, status, end - start);
   addTo(byStatus, 'working', lengthOf(lane.subagentWork));
+  const busy = merge([...intervals.filter(({ status }) => isWork(status)), ...lane.subagentWork]);
+  const parallelWork = lengthOf(lane.subagentWork) - lengthOf(merge(lane.subagentWork));
   return {
     ...lane,
-    busy: merge([...ownWork, ...lane.subagentWork]),
-    fanout: lengthOf(subtract(ownWork, merge(lane.subagentWork))) + lengthOf(lane.subagentWork),
+    busy,
+    fanout: lengthOf(busy) + parallelWork,
     blocks: merge(intervals.filter(({ status }) => status === 'permission')),
     byStatus,
   };

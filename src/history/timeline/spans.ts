@@ -9,13 +9,14 @@ export function lengthOf(spans: readonly Span[]): number {
   return spans.reduce((sum, { start, end }) => sum + end - start, 0);
 }
 
-/** Sorted and apart, which is how `intersect` and `subtract` need them. */
+/** Sorted and apart, as a `cover` must be. A span that touches no other is kept, not copied. */
 export function merge(spans: readonly Span[]): Span[] {
-  const merged: { start: number; end: number }[] = [];
-  for (const { start, end } of spans.toSorted((a, b) => a.start - b.start)) {
-    const last = merged[merged.length - 1];
-    if (last && start <= last.end) last.end = Math.max(last.end, end);
-    else if (start < end) merged.push({ start, end });
+  const merged: Span[] = [];
+  for (const span of spans.toSorted((a, b) => a.start - b.start)) {
+    const last = merged.at(-1);
+    if (!last || span.start > last.end) {
+      if (span.start < span.end) merged.push(span);
+    } else if (span.end > last.end) merged[merged.length - 1] = { start: last.start, end: span.end };
   }
   return merged;
 }

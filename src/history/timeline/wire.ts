@@ -15,8 +15,20 @@ function unlessEmpty<Item>(items: readonly Item[]): readonly Item[] | undefined 
   return items.length > 0 ? items : undefined;
 }
 
+const HOUR_MS = 3_600_000;
+const DIGITS = Array.from({ length: 1000 }, (_, number) => `${number}`.padStart(3, '0'));
+const CLOCK = Array.from({ length: 3600 }, (_, second) => wireTime(second * 1000).slice(14, 20));
+let hour = { start: 0, text: wireTime(0).slice(0, 14) };
+
+/** As `wireTime`, for the hundreds of thousands that come in order: it asks `Date` once an hour. */
+function quickTime(at: number): string {
+  const ms = at % HOUR_MS;
+  if (at - ms !== hour.start) hour = { start: at - ms, text: wireTime(at).slice(0, 14) };
+  return `${hour.text}${CLOCK[Math.floor(ms / 1000)]}${DIGITS[ms % 1000]}Z`;
+}
+
 function timed<Item extends Span>(span: Item) {
-  return { ...span, start: wireTime(span.start), end: wireTime(span.end) };
+  return { ...span, start: quickTime(span.start), end: quickTime(span.end) };
 }
 
 /** `zero` is what stands for no tokens: totals always have the four counts, and lanes do not. */
@@ -37,14 +49,13 @@ function wireBill(bill: Bill | undefined, zero: 0 | undefined) {
   };
 }
 
-/** Each starts where the last ended, and printing a time is the slowest step here. */
-function wireIntervals({ intervals, start: laneStart }: Lane) {
-  let start = wireTime(laneStart);
-  return intervals.map(({ status, end, subagents }) => {
-    const interval = { status, start, end: wireTime(end), subagents: subagents || undefined };
-    start = interval.end;
-    return interval;
-  });
+function wireIntervals({ intervals }: Lane) {
+  return intervals.map(({ status, start, end, subagents }) => ({
+    status,
+    start: quickTime(start),
+    end: quickTime(end),
+    subagents: subagents || undefined,
+  }));
 }
 
 function wireLane(lane: BilledLane, fullNameOf: FullNames) {
