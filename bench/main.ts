@@ -4,6 +4,7 @@ import { parseArgs } from 'node:util';
 import { setup } from '../test/support/tools.ts';
 import { hugeTranscript, prompts } from './answer.ts';
 import { bars } from './bars.ts';
+import { recording, timeline } from './history.ts';
 import { navigate } from './navigate.ts';
 import { commands, forkStorm, idle, lifecycle, statuses } from './observe.ts';
 import { type Figure, summary, TABLE_HEAD, tableRow } from './report.ts';
@@ -20,6 +21,8 @@ const SCENARIOS: Record<string, (stage: Stage) => AsyncGenerator<Figure>> = {
   navigate,
   prompts,
   hugeTranscript,
+  recording,
+  timeline,
 };
 
 const { values, positionals } = parseArgs({
