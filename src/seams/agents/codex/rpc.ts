@@ -1,9 +1,13 @@
 /** JSON-RPC over a WebSocket over the shared server's Unix socket. */
 import { once } from 'node:events';
+import { createRequire } from 'node:module';
 import { connect } from 'node:net';
 import * as v from 'valibot';
-import WebSocket from 'ws';
+import type Ws from 'ws';
 import { lenient, parseJsonOrNothing, parseOrNothing } from '../../../protocol/json.ts';
+
+// An import would also start Node's CommonJS scanner, which costs megabytes.
+const WebSocket: typeof Ws = createRequire(import.meta.url)('ws');
 
 const TIMEOUT_MS = 15_000;
 
@@ -22,7 +26,7 @@ export type Method =
 export class Rpc {
   readonly opened: Promise<unknown>;
   readonly closed: Promise<void>;
-  readonly #socket: WebSocket;
+  readonly #socket: Ws;
   readonly #pending = new Map<unknown, (result: unknown) => void>();
   #lastId = 0;
 
