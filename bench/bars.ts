@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { existsSync, readFileSync, watch } from 'node:fs';
+import { existsSync, readFileSync, statSync, watch } from 'node:fs';
 import { join } from 'node:path';
 import { sleep, until } from '../test/support/wait.ts';
 import type { Figure } from './report.ts';
@@ -7,11 +7,6 @@ import { rssMegabytes, Stage, sample } from './stage.ts';
 
 /** A whole one, so that it holds exactly one tick of the hover's clocks. */
 const MINUTE_MS = 60_000;
-
-/** Calls back each time a chip's file is replaced. */
-function watchChips(folder: string, replaced: (name: string) => void) {
-  return watch(folder, (_event, name) => /^slot-\d\.json$/.test(name ?? '') && replaced(name ?? ''));
-}
 
 /** Times hooks of the first session, whose chip is the first, until `arrival` resolves. */
 function hookSamples({ sessions: [claude] }: Stage, arrival: () => Promise<unknown>): Promise<number[]> {
@@ -27,6 +22,7 @@ function hookSamples({ sessions: [claude] }: Stage, arrival: () => Promise<unkno
 export async function* bars(stage: Stage): AsyncGenerator<Figure> {
   const { world } = stage;
   const folder = join(world.home, 'run/switchboard');
+  const firstChip = join(folder, 'slot-0.json');
   // Waybar's own drawing is not Switchboard's cost.
   world.write('.local/bin/waybar', '#!/bin/sh\nexec sleep 3600\n', 0o755);
   await stage.sessions[0].hook('Stop');
@@ -37,8 +33,9 @@ export async function* bars(stage: Stage): AsyncGenerator<Figure> {
   await until(() => existsSync(join(folder, 'display.json')));
 
   await sleep(10_000);
-  let rewrites = 0;
-  const counter = watchChips(folder, (name) => name === 'slot-0.json' && rewrites++);
+  const writtenAt = () => statSync(firstChip).mtimeMs;
+  const versions = new Set([writtenAt()]);
+  const counter = watch(folder, () => versions.add(writtenAt()));
   const [daemonBefore, brokerBefore] = [stage.cpuMs(), brokerStage.cpuMs()];
   await sleep(MINUTE_MS);
   const [daemonMs, brokerMs] = [stage.cpuMs() - daemonBefore, brokerStage.cpuMs() - brokerBefore];
@@ -47,14 +44,16 @@ export async function* bars(stage: Stage): AsyncGenerator<Figure> {
   yield { name: 'Idle CPU, daemon and broker', unit: 'ms/min', samples: [daemonMs + brokerMs] };
   const rss = () => [rssMegabytes(stage.daemon.pid) + rssMegabytes(brokerPid)];
   yield { name: 'Idle RSS, daemon and broker', unit: 'MB', samples: rss() };
-  yield { name: 'Idle rewrites of a chip', unit: '/min', samples: [rewrites] };
+  yield { name: 'Idle rewrites of a chip', unit: '/min', samples: [versions.size - 1] };
 
   const nextChip = () => {
-    const path = join(folder, 'slot-0.json');
-    const colour = () => JSON.parse(readFileSync(path, 'utf8')).alt;
+    const colour = () => JSON.parse(readFileSync(firstChip, 'utf8')).alt;
     const before = colour();
     return new Promise<void>((resolve) => {
-      const watcher = watchChips(folder, () => colour() !== before && resolve(watcher.close()));
+      const watcher = watch(
+        folder,
+        (_event, name) => name === 'slot-0.json' && colour() !== before && resolve(watcher.close()),
+      );
     });
   };
   yield { name: "Hook to a chip's file", unit: 'ms', samples: await hookSamples(stage, nextChip) };
