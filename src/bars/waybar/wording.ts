@@ -20,23 +20,28 @@ function ageOf(time: string, now: number): string {
   return coarse(now - Date.parse(time));
 }
 
-/** Cut from `toDateString`, because loading Intl's date formats costs megabytes. */
-function calendarOf(time: string, now: number) {
-  const date = new Date(time);
-  const [weekday, month] = date.toDateString().split(' ');
-  const isToday = date.toDateString() === new Date(now).toDateString();
-  return { date, weekday, month, isToday, clock: date.toTimeString().slice(0, 5) };
+function twoDigits(value: number): string {
+  return String(value).padStart(2, '0');
+}
+
+/** Nothing for today. Cut from `toDateString`, because loading Intl's date formats costs megabytes. */
+function otherDay(date: Date, now: number): { weekday?: string; month?: string } | undefined {
+  const day = date.toDateString();
+  if (day === new Date(now).toDateString()) return undefined;
+  const [weekday, month] = day.split(' ');
+  return { weekday, month };
 }
 
 function startTime(time: string, now: number): string {
-  const { date, month, isToday, clock } = calendarOf(time, now);
-  return isToday ? clock : `${month} ${date.getDate()} ${clock}`;
+  const date = new Date(time);
+  const day = otherDay(date, now);
+  return `${day ? `${day.month} ${date.getDate()} ` : ''}${twoDigits(date.getHours())}:${twoDigits(date.getMinutes())}`;
 }
 
 function resetTime(time: string, now: number): string {
-  const { date, weekday, isToday, clock } = calendarOf(time, now);
-  const hours = date.getHours();
-  return `${isToday ? '' : `${weekday} `}${hours % 12 || 12}${clock.slice(2)} ${hours < 12 ? 'AM' : 'PM'}`;
+  const date = new Date(time);
+  const [day, hours] = [otherDay(date, now), date.getHours()];
+  return `${day ? `${day.weekday} ` : ''}${hours % 12 || 12}:${twoDigits(date.getMinutes())} ${hours < 12 ? 'AM' : 'PM'}`;
 }
 
 function headline({ status, usage_limit: limit, turn_failure: failure, claude }: BarSession, now: number): string {
