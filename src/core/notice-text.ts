@@ -28,9 +28,9 @@ export interface Wording {
   readonly showsWholeRequest: boolean;
 }
 
-/** The smallest common pop-up, mako's default, has five lines of a little more than this many columns. */
+/** The smallest common pop-up, mako's default, has four lines of a little more than this many columns. */
 const COLUMNS = 32;
-const LINES = 5;
+const LINES = 4;
 /** Servers fold line breaks into spaces, which would change what a command means. */
 const LINE_BREAK = ' ↵ ';
 const NAME_LENGTH = 24;
@@ -103,8 +103,12 @@ function detailOf(story: Story): string {
 function wordOne(story: Story): Wording {
   const { label, agent, folder, child, more, request } = story;
   const detail = detailOf(story);
-  const title = `${nameIn(label)} ${headlineOf(story)}`;
-  const isWhole = fitsWhole(title, detail);
+  const headline = headlineOf(story);
+  const usualTitle = `${nameIn(label)} ${headline}`;
+  // A long name gives way, if the line that it frees lets the request be shown whole.
+  const titles = [usualTitle, `${clipped(label, COLUMNS - headline.length - 2)} ${headline}`];
+  const fitting = titles.find((title) => fitsWhole(title, detail));
+  const isWhole = fitting !== undefined;
   const asker = child ? `${agent} (${nameIn(child)})` : agent;
   const lines = [
     isWhole ? onOneLine(detail) : clipped(detail, EXCERPT_LENGTH),
@@ -112,7 +116,7 @@ function wordOne(story: Story): Wording {
     more ? `${more} more waiting` : '',
   ];
   return {
-    title,
+    title: fitting ?? usualTitle,
     body: lines.filter(Boolean).join('\n'),
     showsWholeRequest: isWhole && story.kind === 'permission' && !!request,
   };

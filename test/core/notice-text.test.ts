@@ -24,9 +24,9 @@ test('a short request is shown whole, with its line breaks marked', () => {
 test.each([
   ['missing', undefined],
   ['empty', ''],
-  ['long', 'x'.repeat(130)],
-  ['long once its words wrap', Array(5).fill('x'.repeat(17)).join(' ')],
-  ['long in columns', '語'.repeat(60)],
+  ['long', 'x'.repeat(65)],
+  ['long once its words wrap', Array(4).fill('x'.repeat(17)).join(' ')],
+  ['long in columns', '語'.repeat(40)],
   ['padded', 'ls    ; rm x'],
   ['holding a tab', 'ls\tx'],
   ['holding a carriage return', 'rm x\rls'],
@@ -42,10 +42,13 @@ test.each([
   expect(asking(request).showsWholeRequest).toBe(false);
 });
 
-test('a title that takes two lines leaves one less for the request', () => {
-  const request = 'x'.repeat(90);
-  expect(asking(request).showsWholeRequest).toBe(true);
-  expect(asking(request, { label: 'a-session-with-a-long-name' }).showsWholeRequest).toBe(false);
+test('a long name is cut to one line only where the request needs the room', () => {
+  const label = 'a-session-named-at-large';
+  expect(asking('make', { label }).title).toBe(`${label} needs approval`);
+  expect(asking('x'.repeat(60), { label })).toMatchObject({
+    title: 'a-session-named… needs approval',
+    showsWholeRequest: true,
+  });
 });
 
 test('any text stays short and printable, and a whole request can be read back exactly', () => {

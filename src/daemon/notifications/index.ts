@@ -21,8 +21,8 @@ export interface NotificationOptions {
 }
 
 const FAILURE_SHOWN_MS = 10_000;
-/** Timers overflow after 24 days. */
-const MAX_WAIT_MS = 3_600_000;
+/** A hook that times out changes no session, so only a look at the queue shows that its buttons are dead. */
+const RECHECK_MS = 30_000;
 
 class Notifications {
   readonly #options: NotificationOptions;
@@ -68,8 +68,8 @@ class Notifications {
     const { board, news } = tellDue(this.#board, now);
     this.#board = board;
     if (this.#failure && now >= this.#failure.edition + FAILURE_SHOWN_MS) this.#failure = undefined;
-    this.#schedule(now);
     this.#tell(news, queue);
+    this.#schedule(now);
   }
 
   #observe(pids: readonly number[], queue: readonly QueuedPrompt[], now: number): void {
@@ -88,7 +88,10 @@ class Notifications {
     clearTimeout(this.#timer);
     const failureEndsAt = (this.#failure?.edition ?? Infinity) + FAILURE_SHOWN_MS;
     const wait = Math.min(nextDueAt(this.#board) ?? Infinity, failureEndsAt) - now;
-    if (wait < Infinity) this.#timer = setTimeout(() => this.#update(true), Math.max(1, Math.min(wait, MAX_WAIT_MS)));
+    const offersAnswers = this.#cards.some(({ buttons }) => buttons.some(({ deed }) => deed.kind !== 'jump'));
+    if (wait < Infinity || offersAnswers) {
+      this.#timer = setTimeout(() => this.#update(true), Math.max(1, Math.min(wait, RECHECK_MS)));
+    }
   }
 
   #tell(news: readonly Entry[][], queue: readonly QueuedPrompt[]): void {

@@ -3,13 +3,13 @@ import { isAbsolute, join } from 'node:path';
 import { attempt } from '../process/files.ts';
 
 function localAddress(kind: string | undefined, name: string): string[] {
-  const isThere = kind === 'abstract' || (isAbsolute(name) && attempt(() => statSync(name).isSocket()));
-  return isThere ? [`unix:${kind}=${name}`] : [];
+  if (kind === 'abstract') return [`@${name}`];
+  return isAbsolute(name) && attempt(() => statSync(name).isSocket()) ? [name] : [];
 }
 
 /**
- * The session bus, by the environment alone. The library would also ask the X server, start programs and open TCP
- * connections, and so could reach a desktop that this process was kept from.
+ * The session bus's socket, with `@` before an abstract name. It goes by the environment alone: the library would also
+ * search the home folder, start programs and use TCP, and so could reach a desktop that this process is kept from.
  */
 export function sessionBusAddress(environment = process.env): string | undefined {
   const { DBUS_SESSION_BUS_ADDRESS: named, XDG_RUNTIME_DIR: runtime } = environment;

@@ -17,6 +17,7 @@ function giveUp(message: string): void {
 }
 
 const failed = (error: unknown) => giveUp(describeBusError(error));
+process.on('uncaughtException', failed);
 const bus = new NotificationBus(process.argv[2] ?? '', failed);
 const screen = new Screen(bus, tell);
 // The bus takes one client's messages in order, so nothing is shown before its signals are listened for.
@@ -38,6 +39,5 @@ process.on('message', (popups: Popup[]) => {
   wasEmpty = false;
   void screen.want(popups);
 });
-process.on('uncaughtException', failed);
 for (const event of ['disconnect', 'SIGINT', 'SIGTERM', 'SIGHUP']) process.on(event, leave);
 if (!process.connected) void leave();

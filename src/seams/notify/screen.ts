@@ -1,7 +1,11 @@
 /** Keeps what a notification server shows equal to a list of pop-ups. */
+import { setTimeout as sleep } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
 import type { NotifierEvent, Popup } from './popup.ts';
 import { buttonsFor, describeBusError, type NotificationBus, type Server, type ServerEvents } from './server.ts';
+
+/** A prompt loses its details a moment before its session stops waiting, and a group goes one by one. */
+const REWORDING_DELAY_MS = 500;
 
 interface Shown {
   readonly server: Server;
@@ -31,14 +35,16 @@ export class Screen implements ServerEvents {
   }
 
   /** Resolves once the server has been told. */
-  want(popups: readonly Popup[]): Promise<void> {
+  async want(popups: readonly Popup[]): Promise<void> {
     this.#wanted = popups;
-    for (const key of this.#closed.keys()) if (!popups.some((popup) => popup.key === key)) this.#closed.delete(key);
+    for (const key of this.#closed.keys()) if (!this.#isWanted(key)) this.#closed.delete(key);
+    const outdated = [...this.#shown.values()].filter(({ popup }) => !this.#isWanted(popup.key));
     const era = this.#era;
     this.#work = this.#work
       .then(() => this.#catchUp(era))
       .catch((error) => this.#tell({ type: 'fault', message: describeBusError(error) }));
-    return this.#work;
+    // These never wait their turn: a hung server must find them when it wakes, though this process has gone.
+    await Promise.all([this.#work, ...outdated.map((shown) => this.#withdraw(shown))]);
   }
 
   pressed(owner: string, id: number, button: string): void {
@@ -62,8 +68,7 @@ export class Screen implements ServerEvents {
     this.#owner = owner;
     this.#era++;
     this.#work = Promise.resolve();
-    for (const { server, id } of this.#shown.values()) void this.#bus.withdraw(server, id);
-    this.#shown.clear();
+    for (const shown of this.#shown.values()) void this.#withdraw(shown);
     // Asking now would make the bus start again a server that the person has just stopped.
     if (owner) void this.want(this.#wanted);
   }
@@ -80,14 +85,20 @@ export class Screen implements ServerEvents {
     );
   }
 
-  /** One step at a time, each from the newest list. */
+  #isWanted(key: string): boolean {
+    return this.#wanted.some((popup) => popup.key === key);
+  }
+
+  #withdraw({ server, id, popup }: Shown): Promise<void> {
+    if (this.#shown.get(popup.key)?.server.owner === server.owner) this.#shown.delete(popup.key);
+    return this.#bus.withdraw(server, id);
+  }
+
+  /** One at a time, each from the newest list. */
   async #catchUp(era: number): Promise<void> {
-    while (era === this.#era) {
-      const outdated = [...this.#shown.values()].filter(({ popup }) => !this.#wanted.some((p) => p.key === popup.key));
-      for (const { popup } of outdated) this.#shown.delete(popup.key);
-      if (outdated.length > 0) await Promise.all(outdated.map(({ server, id }) => this.#bus.withdraw(server, id)));
-      else if (this.#nextToShow()) await this.#showNext(era);
-      else return;
+    for (let next = this.#nextToShow(); next && era === this.#era; next = this.#nextToShow()) {
+      if (this.#shown.has(next.key)) await sleep(REWORDING_DELAY_MS);
+      if (this.#nextToShow()) await this.#showNext(era);
     }
   }
 
@@ -97,9 +108,9 @@ export class Screen implements ServerEvents {
     const popup = this.#nextToShow();
     if (!popup || era !== this.#era) return;
     this.#owner = server.owner;
-    const id = await this.#bus.show(server, popup, this.#shown.get(popup.key)?.id);
-    if (era !== this.#era) return this.#bus.withdraw(server, id);
-    this.#shown.set(popup.key, { server, id, popup });
+    const shown = { server, popup, id: await this.#bus.show(server, popup, this.#shown.get(popup.key)?.id) };
+    if (era !== this.#era || !this.#isWanted(popup.key)) return this.#withdraw(shown);
+    this.#shown.set(popup.key, shown);
     this.#tell({ type: 'shown' });
   }
 }

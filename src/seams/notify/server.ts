@@ -1,6 +1,8 @@
 /** The Desktop Notifications protocol. Only short-lived processes import this: the library costs 9 MB for good. */
+import net from 'node:net';
 import dbus, { type Message, type MessageBus } from '@particle/dbus-next';
 import { codeOf } from '../../protocol/errors.ts';
+import { connectTo } from '../terminal/calls.ts';
 import type { Button, Popup } from './popup.ts';
 
 const BUS = { interface: 'org.freedesktop.DBus', path: '/org/freedesktop/DBus' };
@@ -40,14 +42,26 @@ function bodyFor({ body }: Popup, { capabilities }: Server): string {
   return body.replaceAll('&', '&amp;').replaceAll('<', '&lt;').replaceAll('>', '&gt;');
 }
 
+/** The library cannot be handed a socket, and on Node 20 its own way to connect cannot reach an abstract name. */
+function busOver(socket: net.Socket): MessageBus {
+  const { createConnection } = net;
+  net.createConnection = () => socket;
+  try {
+    return dbus.sessionBus({ busAddress: 'unix:path=unused', authMethods: ['EXTERNAL'] });
+  } finally {
+    net.createConnection = createConnection;
+    socket.emit('connected');
+  }
+}
+
 export class NotificationBus {
+  readonly #socket: net.Socket;
   readonly #bus: MessageBus;
 
-  constructor(busAddress: string, failed: (error: unknown) => void) {
-    this.#bus = dbus.sessionBus({ busAddress, authMethods: ['EXTERNAL'] }).on('error', failed);
-    // The library does not pass on the end of its connection.
-    const { _connection: connection } = this.#bus as unknown as { _connection: NodeJS.EventEmitter };
-    connection.on('end', () => failed({ code: 'ECONNRESET' }));
+  /** Throws if nothing listens there. */
+  constructor(address: string, failed: (error: unknown) => void) {
+    this.#socket = connectTo(address).on('end', () => failed({ code: 'ECONNRESET' }));
+    this.#bus = busOver(this.#socket).on('error', failed);
   }
 
   /** Any program on the bus can send these signals, so each is passed on with the name that the bus stamped on it. */
@@ -104,7 +118,7 @@ export class NotificationBus {
   }
 
   disconnect(): void {
-    this.#bus.disconnect();
+    this.#socket.destroy();
   }
 
   #call(object: typeof BUS, destination: string, member: string, signature = '', body: unknown[] = []) {
