@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { labelOf } from '../../src/core/label.ts';
+import { describeSession } from '../../src/core/label.ts';
 import { compareSessions } from '../../src/core/order.ts';
 import { NOWHERE } from '../../src/core/placement.ts';
 import { reduce } from '../../src/core/reducer.ts';
@@ -142,7 +142,7 @@ test.for([
   [{ cwd: '/src/My App/' }, 'My App'],
   [{ cwd: '' }, 'pid 7'],
 ])('the label of %j is %s', ([row, label]) => {
-  expect(labelOf({ pid: 7, ...row })).toBe(label);
+  expect(describeSession({ pid: 7, ...row }, row.cwd).label).toBe(label);
 });
 
 const session = (pid = 1) => newSession({ pid, startedAt: 0, agent: 'claude', listed: true });
