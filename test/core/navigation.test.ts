@@ -136,7 +136,7 @@ test.for([
   [{ cwd: '/src/My App', resolved_name: 'fix-login' }, 'my-app-fix-login'],
   [{ cwd: '/src/app', resolved_name: 'App-login' }, 'App-login'],
   [{ cwd: '/src/app', resolved_name: 'apple' }, 'app-apple'],
-  [{ cwd: '/src/项目', resolved_name: 'login' }, 'login'],
+  [{ cwd: '/src/项目', resolved_name: 'login' }, '项目-login'],
   [{ cwd: '/src/app', claude: {}, wezterm: { window_title: 'task' } }, 'app-task'],
   [{ cwd: '/src/app', codex: { session_id: '7f3a' }, wezterm: { window_title: 'task' } }, 'app-7f'],
   [{ cwd: '/src/My App/' }, 'My App'],
