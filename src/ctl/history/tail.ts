@@ -44,7 +44,12 @@ function detailsOf({ type, keys }: LoggedEvent): unknown[] {
 function formatEvent(event: LoggedEvent): string {
   const { at, type, keys } = event;
   const words = (parts: unknown[]) => parts.filter(textOf).join(' ');
-  const who = words([keys.project, keys.agent, keys.pid && `${keys.pid}`, textOf(keys.session_id)?.slice(0, 8)]);
+  const who = words([
+    keys.project,
+    keys.agent,
+    countOf(keys.pid) && `${keys.pid}`,
+    textOf(keys.session_id)?.slice(0, 8),
+  ]);
   const time = `${dayOf(at)} ${new Date(at).toTimeString().slice(0, 8)}`;
   return printable([time, type.padEnd(16), who, words(detailsOf(event))].filter(Boolean).join('  ').trimEnd());
 }

@@ -61,17 +61,17 @@ function fold(session: LoggedSession, { at, type, keys }: LoggedEvent): void {
     case 'agent_state':
       if (!keys.parent_thread_id) break;
       changeChild(session, keys.thread_id, {
-        runtime: `${keys.to_runtime}`,
-        attention: `${keys.to_attention}`,
-        lifecycle: `${keys.to_lifecycle}`,
+        runtime: textOf(keys.to_runtime) ?? '',
+        attention: textOf(keys.to_attention) ?? '',
+        lifecycle: textOf(keys.to_lifecycle) ?? '',
         since: at,
       });
       break;
     case 'workflow_start':
-      session.workflows.add(`${keys.workflow_run_id}`);
+      session.workflows.add(textOf(keys.workflow_run_id) ?? '');
       break;
     case 'workflow_stop':
-      session.workflows.delete(`${keys.workflow_run_id}`);
+      session.workflows.delete(textOf(keys.workflow_run_id) ?? '');
   }
 }
 

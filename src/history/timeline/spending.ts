@@ -50,7 +50,7 @@ export class Spending {
     if (type === 'usage_sample' && !id) bill.tally.add(billableOfLine(keys));
     if (type === 'vendor_usage_snapshot' && keys.vendor_usage) {
       const thread = keys.thread_id ?? (keys.vendor_usage as { thread_id?: unknown }).thread_id ?? keys.session_id;
-      bill.vendorUsage.set(`${thread}`, keys.vendor_usage);
+      bill.vendorUsage.set(textOf(thread) ?? '', keys.vendor_usage);
     }
   }
 

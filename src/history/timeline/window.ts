@@ -14,7 +14,7 @@ export function rangeWindow(firstDay: string | undefined, lastDay: string | unde
     firstDay,
     lastDay,
     start: firstDay ? startOfDay(firstDay) : 0,
-    end: lastDay ? startOfDay(addDays(lastDay, 1)) : Number.POSITIVE_INFINITY,
+    end: lastDay && lastDay < '9999' ? startOfDay(addDays(lastDay, 1)) : Number.POSITIVE_INFINITY,
   };
 }
 
