@@ -45,6 +45,10 @@ export class CostTally {
     return this.#groups.reduce((sum, { events }) => sum + events, 0);
   }
 
+  get identities(): PricingIdentity[] {
+    return this.#groups.map(({ identity }) => identity);
+  }
+
   usage(): Usage {
     const sum = emptyUsage();
     for (const { usage } of this.#groups) addUsage(sum, usage);

@@ -1,17 +1,13 @@
 /** A request as a `usage_sample` line of the activity log. On a line, Codex's input includes its cache. */
+import { textOf } from '../log/line.ts';
 import type { Billable } from '../pricing/billable.ts';
+import { type Fields, fieldsOf } from './fields.ts';
 import { countOf, promptTokens, totalTokens, type Usage, wireUsage, withCacheOutOfInput } from './tokens.ts';
-
-type Fields = Readonly<Record<string, unknown>>;
 
 const INPUT_INCLUDES_CACHE = 'codex';
 
-const textOf = (value: unknown) => (typeof value === 'string' && value ? value : undefined);
-const fieldsOf = (value: unknown) => (typeof value === 'object' && value ? (value as Fields) : undefined);
-
 function usageOf(line: Fields): Usage {
-  const fields = fieldsOf(line.usage);
-  if (!fields) {
+  if (!line.usage) {
     return {
       input_tokens: countOf(line.tok_in),
       output_tokens: countOf(line.tok_out),
@@ -19,7 +15,7 @@ function usageOf(line: Fields): Usage {
       cache_write_input_tokens: countOf(line.tok_cache_create),
     };
   }
-  const usage = wireUsage(fields);
+  const usage = wireUsage(fieldsOf(line.usage));
   const byLifetime = (usage.cache_write_5m_input_tokens ?? 0) + (usage.cache_write_1h_input_tokens ?? 0);
   if (byLifetime > (usage.cache_write_input_tokens ?? 0)) usage.cache_write_input_tokens = byLifetime;
   return usage;
@@ -29,7 +25,7 @@ function usageOf(line: Fields): Usage {
 export function billableOfLine(line: Fields): Billable {
   const usage = usageOf(line);
   const cost = fieldsOf(line.cost);
-  const reported = cost?.pricing_kind === 'client_reported' ? cost.api_equivalent_usd : undefined;
+  const reported = cost.pricing_kind === 'client_reported' ? cost.api_equivalent_usd : undefined;
   return {
     identity: {
       agent: textOf(line.agent),

@@ -1,0 +1,56 @@
+/** The cost so far of a live session, read from its agent's own logs. */
+import { messageOf } from '../../protocol/errors.ts';
+import type { AgentBlock, WireSession } from '../../protocol/snapshot.ts';
+import { loadCatalog } from '../pricing/catalog.ts';
+import { formatUsd } from '../pricing/cost.ts';
+import { CostTally } from '../pricing/tally.ts';
+import { logReaderFor } from './logs/registry.ts';
+import { Meter } from './meter.ts';
+import { RequestSet } from './request.ts';
+
+const MAX_FOLLOWED = 16;
+
+interface Followed {
+  readonly meter: Meter;
+  readonly requests: RequestSet;
+  text?: string;
+  reading?: Promise<string | undefined>;
+}
+
+export class Spending {
+  readonly #catalog = loadCatalog();
+  /** The most recently asked for is last. */
+  readonly #followed = new Map<string, Followed>();
+
+  /** A few words for a list of facts. Nothing before the first request, or for a session of another host. */
+  async of(session: WireSession): Promise<string | undefined> {
+    const reader = logReaderFor(session.agent);
+    const block = reader && (session[reader.agent as keyof WireSession] as AgentBlock | undefined);
+    if (!reader || !block?.session_id || ('remote' in session && session.remote)) return undefined;
+    const { session_id: id, transcript } = block;
+    const followed = this.#followed.get(id) ?? { meter: new Meter(reader, process.env), requests: new RequestSet() };
+    this.#followed.delete(id);
+    this.#followed.set(id, followed);
+    for (const oldest of [...this.#followed.keys()].slice(0, -MAX_FOLLOWED)) this.#followed.delete(oldest);
+    if (reader.isCostly && followed.text && session.status !== 'idle') return followed.text;
+
+    const read = () =>
+      followed.meter
+        .read({ id, transcript }, (request) => followed.requests.add(request))
+        .then(
+          () => this.#describe(followed.requests),
+          (error) => `cost unknown (${messageOf(error instanceof Error ? (error.cause ?? error) : error)})`,
+        );
+    followed.reading = followed.reading?.then(read) ?? read();
+    followed.text = await followed.reading;
+    return followed.text;
+  }
+
+  #describe(requests: RequestSet): string | undefined {
+    const tally = new CostTally(this.#catalog);
+    for (const request of requests.values()) tally.add(request);
+    const cost = tally.cost();
+    if (cost.api_equivalent_usd === null) return tally.events > 0 ? 'cost unknown' : undefined;
+    return `${formatUsd(cost)} at ${cost.pricing_stale ? 'stale ' : ''}API prices`;
+  }
+}
