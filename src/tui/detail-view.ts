@@ -12,6 +12,8 @@ import { clockTime, formatTokens, nameOf, noteOf, statusOf } from './status.ts';
 export interface Detail {
   readonly explanation?: Explanation;
   readonly reply?: string;
+  /** The cost so far, in words. */
+  readonly cost?: string;
   /** This session's open prompts, oldest first. */
   readonly prompts?: readonly QueuedPrompt[];
   /** Why there is no reply to show. */
@@ -36,13 +38,14 @@ const REASONS: Readonly<Record<string, string>> = {
 
 const MAX_REPLY_CHARACTERS = 4000;
 
-function factsOf(session: WireSession, now: number): string {
+function factsOf(session: WireSession, cost: string | undefined, now: number): string {
   const { agent, model, context, quota = [], hyprland, started_at, pid, agent_graph: graph } = session;
   const children = (graph?.nodes.length ?? 1) - 1;
   const facts = [
     model ?? agent,
     context &&
       `context ${formatTokens(context.used_tokens)}${context.window_tokens ? `/${formatTokens(context.window_tokens)}` : ''}`,
+    cost,
     children > 0 && `${children} agent${children === 1 ? '' : 's'}, ${graph?.summary.live_children} live`,
     `up ${formatAge(now - Date.parse(started_at))}`,
     hyprland?.workspace && `ws ${hyprland.workspace}`,
@@ -84,7 +87,7 @@ export function detailView(session: WireSession, detail: Detail, { width, height
       span(reason && `: ${REASONS[reason] ?? reason}`),
       span(source ? ` · ${source}` : '', 'dim'),
     ],
-    [span(`  ${factsOf(session, now)}`, 'dim')],
+    [span(`  ${factsOf(session, detail.cost, now)}`, 'dim')],
   ];
   return [...top, ...replyLines(detail, width, height - top.length)];
 }

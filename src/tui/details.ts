@@ -1,3 +1,4 @@
+import type { Spending } from '../history/usage/spending.ts';
 import { messageOf } from '../protocol/errors.ts';
 import type { QueuedPrompt } from '../protocol/prompts.ts';
 import type { Ask } from '../protocol/requests.ts';
@@ -14,6 +15,7 @@ export class Details {
   readonly #arrived: () => void;
   #shown: { key: string; version: string; detail: Detail } | undefined;
   #secondLook: NodeJS.Timeout | undefined;
+  #spending: Promise<Spending> | undefined;
 
   constructor(ask: Ask, arrived: () => void) {
     this.#ask = ask;
@@ -29,8 +31,9 @@ export class Details {
     const detail = key === this.#shown?.key ? { ...this.#shown?.detail, explanation: undefined } : {};
     this.#shown = key === undefined ? undefined : { key, version, detail };
     if (session) {
-      void this.#fetch(session);
-      this.#secondLook = setTimeout(() => this.#fetch(session), SECOND_LOOK_MS);
+      const look = () => void Promise.all([this.#fetch(session), this.#fetchCost(session)]);
+      look();
+      this.#secondLook = setTimeout(look, SECOND_LOOK_MS);
     }
     return detail;
   }
@@ -48,6 +51,16 @@ export class Details {
     );
   }
 
+  /** Apart from the rest, which must not wait for a long transcript. */
+  async #fetchCost(session: WireSession): Promise<void> {
+    const shown = this.#shown;
+    this.#spending ??= import('../history/usage/spending.ts').then(({ Spending }) => new Spending());
+    const cost = await this.#spending.then((spending) => spending.of(session)).catch(() => undefined);
+    if (!shown || shown !== this.#shown || cost === shown.detail.cost) return;
+    shown.detail = { ...shown.detail, cost };
+    this.#arrived();
+  }
+
   async #fetch({ pid, hostname, started_at, status }: WireSession): Promise<void> {
     const shown = this.#shown;
     const [prompts, explanation, reply] = await Promise.all([
@@ -62,7 +75,7 @@ export class Details {
       ),
     ]);
     if (!shown || shown !== this.#shown) return;
-    shown.detail = { prompts, explanation, ...reply };
+    shown.detail = { prompts, explanation, cost: shown.detail.cost, ...reply };
     this.#arrived();
   }
 }

@@ -78,21 +78,25 @@ function fold(session: LoggedSession, { at, type, keys }: LoggedEvent): void {
 /** Types that say nothing of a session's state, and may trail its end. */
 const BYSTANDERS = /^(usage_|vendor_usage_)/;
 
+/** Reads the newest end of the log, in small memory however long it is. */
+export function recallEvents(folder: string, take: (event: LoggedEvent) => void): void {
+  let room = RECALL_BYTES;
+  const newest = listDays(folder)
+    .reverse()
+    .map(({ path, bytes }) => {
+      room -= bytes;
+      return { path, bytes, offset: Math.max(0, -room) };
+    })
+    .filter(({ bytes, offset }) => offset < bytes);
+  for (const { path, offset } of newest.reverse()) readEvents(path, take, { offset });
+}
+
 export class Ledger {
   readonly sessions = new Map<number, LoggedSession>();
   focus: SessionKeys = {};
 
-  /** Reads the newest end of the log, in small memory however long it is. */
   recall(folder: string): void {
-    let room = RECALL_BYTES;
-    const newest = listDays(folder)
-      .reverse()
-      .map(({ path, bytes }) => {
-        room -= bytes;
-        return { path, bytes, offset: Math.max(0, -room) };
-      })
-      .filter(({ bytes, offset }) => offset < bytes);
-    for (const { path, offset } of newest.reverse()) readEvents(path, (event) => this.take(event), { offset });
+    recallEvents(folder, (event) => this.take(event));
   }
 
   take(event: LoggedEvent): void {

@@ -12,6 +12,7 @@ import { readStat, startTimeOf } from '../../seams/process/proc.ts';
 import type { Store } from '../store.ts';
 import { Ledger } from './ledger.ts';
 import { Recorder } from './recorder.ts';
+import { UsageSampler } from './usage.ts';
 import { LogWriter } from './writer.ts';
 
 /** How exactly the start of a sleep is known. */
@@ -29,6 +30,7 @@ export class Recording {
   readonly folder: string;
   readonly #store: Store;
   readonly #writer: LogWriter;
+  readonly #usage: UsageSampler;
   readonly #ticker = setInterval(() => this.#tick(), TICK_MS);
   readonly #changed = new Set<number>();
   /** By working folder. Forgotten at each tick, so that a renamed project is noticed. */
@@ -47,6 +49,7 @@ export class Recording {
       this.#recorder = this.#pickUp();
     });
     this.#writer.prune();
+    this.#usage = new UsageSampler(this.#writer, folder);
     this.#recorder = this.#pickUp();
     log(`history: recording to ${folder}, detail ${settings.detail}`);
   }
@@ -82,6 +85,7 @@ export class Recording {
 
   #stop(): void {
     clearInterval(this.#ticker);
+    this.#usage.stop();
     this.#writer.flush();
   }
 
@@ -134,6 +138,7 @@ export class Recording {
       this.#changed.delete(pid);
       const session = this.#store.get(pid);
       this.#recorder.update(pid, session?.listed ? session : undefined, now);
+      this.#usage.update(pid, session?.listed ? session : undefined, (live) => this.#keysOf(live));
     }
     const focused = this.#store.rows().find(({ placement }) => placement.focused);
     this.#recorder.focus(focused, now);
