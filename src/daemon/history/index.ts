@@ -1,5 +1,5 @@
 /** Follows history.json. This is all of the activity log that a daemon loads while that file is missing. */
-import { existsSync } from 'node:fs';
+import { statSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { messageOf } from '../../protocol/errors.ts';
 import { log } from '../../protocol/log.ts';
@@ -59,7 +59,8 @@ export class History {
   async #load(): Promise<void> {
     const path = historySettingsPath();
     this.#watch(path);
-    const reading = existsSync(path) ? (await import('../../history/log/settings.ts')).readSettings(path) : undefined;
+    const file = statSync(path, { throwIfNoEntry: false });
+    const reading = file && (await import('../../history/log/settings.ts')).readSettings(path);
     const problems = reading?.problems.join('; ') ?? '';
     if (problems && problems !== this.#problems) log(`history: ${problems}`);
     this.#problems = problems;
@@ -70,7 +71,8 @@ export class History {
       this.#recording.configure(reading.settings);
     } else {
       const { Recording } = await import('./recording.ts');
-      this.#recording = new Recording(this.#store, reading.settings, this.#folder);
+      const enabledAt = Math.floor(Math.min(file?.mtimeMs ?? 0, Date.now()));
+      this.#recording = new Recording(this.#store, reading.settings, this.#folder, enabledAt);
     }
   }
 }

@@ -2,7 +2,7 @@
 import { projectAt } from '../../core/project.ts';
 import type { Session, Status } from '../../core/session.ts';
 import { defaultHistoryFolder } from '../../history/log/days.ts';
-import type { SessionKeys } from '../../history/log/line.ts';
+import type { HistoryLine, SessionKeys } from '../../history/log/line.ts';
 import type { HistorySettings } from '../../history/log/settings.ts';
 import { messageOf } from '../../protocol/errors.ts';
 import { log } from '../../protocol/log.ts';
@@ -40,16 +40,19 @@ export class Recording {
   #pending: NodeJS.Immediate | undefined;
   #awakeAt = { wall: Date.now(), running: performance.now() };
   #vouchedAt = Date.now();
+  #isStopped = false;
 
-  constructor(store: Store, settings: HistorySettings, folder = defaultHistoryFolder()) {
+  /** `enabledAt` is when the user last asked for a log. Agents' own logs reach back further, into time that is private. */
+  constructor(store: Store, settings: HistorySettings, folder = defaultHistoryFolder(), enabledAt = 0) {
     this.folder = folder;
     this.#store = store;
     this.#settings = settings;
     this.#writer = new LogWriter(folder, settings, () => {
-      this.#recorder = this.#pickUp();
+      if (!this.#isStopped) this.#recorder = this.#pickUp();
     });
     this.#writer.prune();
-    this.#usage = new UsageSampler(this.#writer, folder);
+    const append = (line: HistoryLine) => Date.parse(line.ts) >= enabledAt && this.#writer.append(line);
+    this.#usage = new UsageSampler({ append }, folder);
     this.#recorder = this.#pickUp();
     log(`history: recording to ${folder}, detail ${settings.detail}`);
   }
@@ -84,6 +87,7 @@ export class Recording {
   }
 
   #stop(): void {
+    this.#isStopped = true;
     clearInterval(this.#ticker);
     this.#usage.stop();
     this.#writer.flush();

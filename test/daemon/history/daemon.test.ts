@@ -4,7 +4,7 @@ import { addDays, dayOf, listDays } from '../../../src/history/log/days.ts';
 import { SocketClient } from '../../support/socket-client.ts';
 import { entries, StandInClaude } from '../../support/stand-in-claude.ts';
 import { count, live, NO_BACKSTOP, test } from '../../support/test.ts';
-import { until } from '../../support/wait.ts';
+import { sleep, until } from '../../support/wait.ts';
 import { awaitLine, FOLDER, logged, SETTINGS } from './rig.ts';
 
 const FULL = '{"enabled":true,"detail":"full"}';
@@ -141,4 +141,18 @@ live('activity takes only idle and active', async ({ world }) => {
     code: 1,
     stderr: expect.stringContaining('idle or active'),
   });
+});
+
+live('requests made while history was off are not logged once it is on', async ({ world }) => {
+  const claude = await StandInClaude.launch(world);
+  const request = (id) =>
+    claude.log({ type: 'assistant', message: { id, model: id, usage: { output_tokens: 5 }, stop_reason: 'end_turn' } });
+  request('private');
+  // A file's time can trail the clock by a tick of the kernel.
+  await sleep(30);
+  await world.ctl('history', 'enable');
+  request('recorded');
+  await claude.hook('Stop');
+  await awaitLine(world, { type: 'usage_sample', model: 'recorded' });
+  expect(logged(world, 'usage_sample')).toHaveLength(1);
 });
