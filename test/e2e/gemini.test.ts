@@ -52,6 +52,7 @@ test('with hooks, state.json follows the screen through a whole session', async 
     model: 'gemini-2.5-flash',
     context: { used_tokens: 1000, window_tokens: 1_048_576 },
   });
+  expect((await world.ctl('read', `${pid}`, '--last', '5')).stdout).toBe('All done.\n');
 
   await pane.say(model.on('a command to decline', { tools: [shell('touch declined')] }));
   await follows(SCREEN.permission, { status: 'permission' });

@@ -11,6 +11,7 @@ import { chatsFolder, configFolder, modifiedAt, projectsFile, transcriptsSince }
 import { Follower } from './follower.ts';
 import { parsePayload } from './hooks.ts';
 import { workerOf } from './processes.ts';
+import { lastRepliesIn } from './replies.ts';
 import { parseEntry } from './transcript.ts';
 
 function conversationIn(transcript: string): Conversation | undefined {
@@ -49,6 +50,10 @@ export class GeminiObserver implements SessionObserver {
     if (!this.#follower) this.#follow({ id: '' });
     // Gemini CLI's own time orders the hook among the transcript's lines.
     this.#follower?.hook(event, payload, Math.min(payload.timestamp ?? at, at));
+  }
+
+  async replies(count: number): Promise<string[]> {
+    return lastRepliesIn(this.#session.current().conversation?.transcript, count);
   }
 
   stop(): void {
