@@ -1,6 +1,9 @@
+import { EventEmitter } from 'node:events';
 import { type Trouble, troubleOf } from '../../src/seams/agents/api-trouble.ts';
 import { Thread } from '../shared/thread.ts';
-import type { BusEvent, MessageInfo, Retry, SessionError, SessionInfo } from './events.ts';
+import type { OpenCodeApi } from './api.ts';
+import type { BusEvent, MessageInfo, Part, Request, Retry, SessionError, SessionInfo, ToolInput } from './events.ts';
+import { contentOf } from './request-content.ts';
 
 const PLACEHOLDER_TITLE = /^(New|Child) session - \d{4}-/;
 /** OpenCode's own pause starts at 2 s and doubles, so one past this and a minute is the provider's reset time. */
@@ -28,12 +31,19 @@ export class Conversation extends Thread {
   /** Set while it retries against a limit, and after a turn that failed. */
   trouble: Trouble | undefined;
   #error: SessionError | undefined;
-  /** The call behind each open request. */
-  readonly #calls = new Map<string, string | undefined>();
+  /** That of the project in which it was last heard of. */
+  api: OpenCodeApi;
+  /** Emits `taken` with each event once it has been reported, and whether a turn ran then. */
+  readonly events = new EventEmitter().setMaxListeners(0);
+  /** The open ones. */
+  readonly requests = new Map<string, Request>();
+  /** Of the calls that are running. */
+  readonly #inputs = new Map<string | undefined, ToolInput>();
 
-  constructor(id: string) {
+  constructor(id: string, api: OpenCodeApi) {
     super();
     this.id = id;
+    this.api = api;
   }
 
   take({ type, properties }: BusEvent): void {
@@ -58,17 +68,13 @@ export class Conversation extends Thread {
         this.#progress(properties.part);
         break;
       case 'permission.asked':
-        this.#calls.set(properties.id, properties.tool?.callID);
-        this.ask({ id: properties.id, kind: 'approval', tool: properties.permission });
-        break;
       case 'question.asked':
-        this.#calls.set(properties.id, properties.tool?.callID);
-        this.ask({ id: properties.id, kind: 'user_input', tool: 'question' });
+        this.#open(properties);
         break;
       case 'permission.replied':
       case 'question.replied':
       case 'question.rejected':
-        this.answer(properties.requestID);
+        this.#close(properties.requestID);
         break;
     }
   }
@@ -76,8 +82,22 @@ export class Conversation extends Thread {
   /** An aborted turn's requests are never replied to. */
   stop(): void {
     this.answer();
-    this.#calls.clear();
+    this.requests.clear();
+    this.#inputs.clear();
     if (this.state === 'working') this.#end();
+  }
+
+  #open(request: Request): void {
+    const { id, tool } = request;
+    const content = () => contentOf(request, tool && this.#inputs.get(tool.callID));
+    this.requests.set(id, request);
+    if ('permission' in request) this.ask({ id, kind: 'approval', tool: request.permission }, content);
+    else this.ask({ id, kind: 'user_input', tool: 'question' }, content);
+  }
+
+  #close(id: string): void {
+    this.requests.delete(id);
+    this.answer(id);
   }
 
   #end(): void {
@@ -99,11 +119,16 @@ export class Conversation extends Thread {
     this.#error = undefined;
   }
 
-  #progress({ type, callID, state }: Extract<BusEvent, { type: 'message.part.updated' }>['properties']['part']): void {
+  #progress({ type, callID, state }: Part): void {
     if (type === 'step-start') this.#recover();
-    if (state?.status !== 'completed' && state?.status !== 'error') return;
-    for (const [request, call] of this.#calls) {
-      if (call === callID && this.#calls.delete(request)) this.answer(request);
+    const requests = [...this.requests.values()].filter(({ tool }) => tool?.callID === callID);
+    if (state?.status === 'running' && state.input) {
+      this.#inputs.set(callID, state.input);
+      // A tool can ask before its input has been announced.
+      for (const request of requests) this.#open(request);
+    } else if (state?.status === 'completed' || state?.status === 'error') {
+      this.#inputs.delete(callID);
+      for (const { id } of requests) this.#close(id);
     }
   }
 

@@ -1,10 +1,57 @@
 /** The parts of OpenCode's plugin interface that are used, as of 1.19.5. */
+import type { WaitContent } from '../../src/seams/agents/plugin-report.ts';
 
 export interface SessionInfo {
   readonly id: string;
   readonly parentID?: string;
   readonly title?: string;
   readonly agent?: string;
+  readonly model?: { readonly id: string; readonly providerID: string; readonly variant?: string };
+}
+
+export type ToolInput = Readonly<Record<string, unknown>>;
+
+export interface Part {
+  readonly type: string;
+  readonly text?: string;
+  readonly synthetic?: boolean;
+  readonly callID?: string;
+  readonly state?: { readonly status: string; readonly input?: ToolInput };
+}
+
+export interface StoredMessage {
+  readonly info: MessageInfo;
+  readonly parts: readonly Part[];
+}
+
+interface Asked {
+  readonly id: string;
+  readonly tool?: { readonly callID: string };
+}
+
+export interface PermissionRequest extends Asked {
+  readonly permission: string;
+  readonly patterns?: readonly string[];
+  /** The patterns that the reply `always` allows. */
+  readonly always?: readonly string[];
+  readonly metadata?: ToolInput;
+}
+
+export interface QuestionRequest extends Asked {
+  readonly questions?: WaitContent['questions'];
+}
+
+export type Request = PermissionRequest | QuestionRequest;
+
+export interface Client {
+  readonly _client?: {
+    request(options: {
+      method: string;
+      url: string;
+      body?: object;
+      headers: Record<string, string>;
+    }): Promise<{ data?: unknown; response: { ok: boolean; status: number } }>;
+  };
 }
 
 export interface MessageInfo {
@@ -46,10 +93,10 @@ interface Properties {
   'session.status': { status: { type: 'busy' | 'idle' } | Retry };
   'session.error': { error?: SessionError };
   'message.updated': { info: MessageInfo };
-  'message.part.updated': { part: { type: string; callID?: string; state?: { status: string } } };
-  'permission.asked': { id: string; permission: string; tool?: { callID: string } };
+  'message.part.updated': { part: Part };
+  'permission.asked': PermissionRequest;
   'permission.replied': { requestID: string };
-  'question.asked': { id: string; tool?: { callID: string } };
+  'question.asked': QuestionRequest;
   'question.replied': { requestID: string };
   'question.rejected': { requestID: string };
 }

@@ -1,10 +1,13 @@
 /** The OpenCode plugin. OpenCode calls every export of this file. */
 import { linkToDaemon } from '../shared/daemon-link.ts';
-import type { Hooks } from './events.ts';
+import { obey } from './commands.ts';
+import type { Client, Hooks } from './events.ts';
 import { OpenCodeTracker } from './tracker.ts';
 
-const tracker = new OpenCodeTracker(linkToDaemon('opencode'));
+const tracker: OpenCodeTracker = new OpenCodeTracker(
+  linkToDaemon('opencode', (command, deadline) => obey(command, tracker.conversations, deadline)),
+);
 
-export async function Switchboard(): Promise<Hooks> {
-  return tracker.hooks();
+export async function Switchboard(input?: { client?: Client }): Promise<Hooks> {
+  return tracker.hooks(input?.client);
 }

@@ -3,8 +3,10 @@ import type { PluginReport, ReportedChild } from '../../src/seams/agents/plugin-
 import type { Send } from '../shared/daemon-link.ts';
 import { harmless } from '../shared/harmless.ts';
 import { Thread } from '../shared/thread.ts';
+import { OpenCodeApi } from './api.ts';
+import type { Conversations } from './commands.ts';
 import { Conversation } from './conversation.ts';
-import type { BusEvent, Hooks, ModelCall } from './events.ts';
+import type { BusEvent, Client, Hooks, ModelCall } from './events.ts';
 
 /** Past this, those at rest that were heard of first are forgotten. */
 const MAX_CONVERSATIONS = 128;
@@ -24,10 +26,15 @@ export class OpenCodeTracker {
     this.#send = send;
   }
 
+  get conversations(): Conversations {
+    return { current: this.#current, all: [...this.#conversations.values()] };
+  }
+
   /** OpenCode asks once per project, and again whenever it reloads its settings. */
-  hooks(): Hooks {
+  hooks(client?: Client): Hooks {
+    const api = new OpenCodeApi(client);
     const own = new Set<string>();
-    const take = harmless((event: BusEvent) => this.#take(event, own));
+    const take = harmless((event: BusEvent) => this.#take(event, own, api));
     const noteModel = harmless(({ model }: ModelCall) => void this.#contextWindows.set(model.id, model.limit?.context));
     const dispose = harmless(() => {
       for (const id of own) this.#conversations.get(id)?.stop();
@@ -41,10 +48,11 @@ export class OpenCodeTracker {
     };
   }
 
-  #take(event: BusEvent, running: Set<string>): void {
+  #take(event: BusEvent, running: Set<string>, api: OpenCodeApi): void {
     const id = TELLING_EVENT.test(event.type) && event.properties.sessionID;
     if (!id) return;
-    const conversation = this.#conversations.get(id) ?? this.#add(id);
+    const conversation = this.#conversations.get(id) ?? this.#add(id, api);
+    conversation.api = api;
     const wasBusy = conversation.isBusy;
     conversation.take(event);
     if (conversation.isBusy) running.add(id);
@@ -53,13 +61,14 @@ export class OpenCodeTracker {
     if (isTakenUp && !conversation.parentId) this.#current = conversation;
     if (event.type === 'session.deleted') this.#forget(conversation);
     this.#publish();
+    conversation.events.emit('taken', event, conversation.state === 'working');
   }
 
-  #add(id: string): Conversation {
+  #add(id: string, api: OpenCodeApi): Conversation {
     const known = [...this.#conversations.values()];
     const stale = known.length >= MAX_CONVERSATIONS && known.find((old) => !old.isBusy && old !== this.#current);
     if (stale) this.#forget(stale);
-    const conversation = new Conversation(id);
+    const conversation = new Conversation(id, api);
     this.#conversations.set(id, conversation);
     return conversation;
   }

@@ -1,4 +1,5 @@
 import { type ApiError, type Trouble, troubleOf } from '../../src/seams/agents/api-trouble.ts';
+import { renderInput } from '../../src/seams/agents/control.ts';
 import type { PluginReport } from '../../src/seams/agents/plugin-report.ts';
 import { Thread } from '../shared/thread.ts';
 import type { Context, DialogKind, Message, PiEvent } from './events.ts';
@@ -17,11 +18,16 @@ export class Conversation extends Thread {
   #trouble: Trouble | undefined;
   #response: Omit<ApiError, 'text'> | undefined;
   /** In the order they started. pi passes them through its gates one at a time. */
-  readonly #tools = new Map<string, string>();
+  readonly #tools = new Map<string, { readonly name: string; readonly args: unknown }>();
 
   /** A failure is one only when the retries have run out. A limit is one at once. */
   get trouble(): Trouble | undefined {
     return this.#trouble?.kind === 'limit' || this.state !== 'working' ? this.#trouble : undefined;
+  }
+
+  /** Outside a run, pi refuses a message for as long as it compacts. */
+  get refusesMessages(): boolean {
+    return this.#isCompacting && !this.#isRunning;
   }
 
   take(event: PiEvent): void {
@@ -46,13 +52,13 @@ export class Conversation extends Thread {
         if (event.message.role === 'assistant') this.#replied(event.message);
         break;
       case 'tool_execution_start':
-        this.#tools.set(event.toolCallId, event.toolName);
+        this.#tools.set(event.toolCallId, { name: event.toolName, args: event.args });
         break;
       case 'tool_execution_end':
         this.#tools.delete(event.toolCallId);
         break;
       case 'ui_prompt_start':
-        this.#openDialog(event.kind);
+        this.#openDialog(event.kind, event.title);
         break;
       case 'ui_prompt_end':
         this.answer();
@@ -90,11 +96,15 @@ export class Conversation extends Thread {
     this.#response = undefined;
   }
 
-  #openDialog(kind: DialogKind): void {
+  #openDialog(kind: DialogKind, title: string | undefined): void {
     // Between runs, an extension's own screen is a menu that the user opened, like /mcp.
     if (kind === 'custom' && !this.#isRunning) return;
     const tool = [...this.#tools.values()].at(-1);
-    const isGate = kind === 'confirm' || BUILT_IN_TOOLS.has(tool ?? '');
-    this.ask({ id: 'dialog', kind: isGate ? 'approval' : 'user_input', tool });
+    const isGate = kind === 'confirm' || BUILT_IN_TOOLS.has(tool?.name ?? '');
+    this.ask({ id: 'dialog', kind: isGate ? 'approval' : 'user_input', tool: tool?.name }, () => {
+      // pi tells a dialog's title, but neither its body nor its options.
+      const text = [title, renderInput(tool?.args)].filter(Boolean).join('\n');
+      return text ? { text } : undefined;
+    });
   }
 }

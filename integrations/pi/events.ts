@@ -10,10 +10,12 @@ export interface Context {
   };
   getContextUsage(): { readonly tokens: number | null; readonly contextWindow: number } | undefined;
   isIdle(): boolean;
+  hasPendingMessages(): boolean;
 }
 
 export interface Message {
   readonly role: string;
+  readonly content?: string | readonly { readonly text?: string }[];
   readonly stopReason?: string;
   readonly errorMessage?: string;
 }
@@ -40,8 +42,9 @@ export type PiEvent =
   | { type: 'agent_settled'; aborted?: boolean }
   | { type: 'after_provider_response'; status: number; headers: Record<string, string> }
   | { type: 'message_end'; message: Message }
-  | { type: 'tool_execution_start' | 'tool_execution_end'; toolCallId: string; toolName: string }
-  | { type: 'ui_prompt_start'; kind: DialogKind };
+  | { type: 'tool_execution_start' | 'tool_execution_end'; toolCallId: string; toolName: string; args?: unknown }
+  | { type: 'ui_prompt_start'; kind: DialogKind; title?: string }
+  | { type: 'input'; text: string; streamingBehavior?: string };
 
 export const EVENTS: readonly PiEvent['type'][] = [
   ...BARE_EVENTS,
@@ -51,8 +54,10 @@ export const EVENTS: readonly PiEvent['type'][] = [
   'tool_execution_start',
   'tool_execution_end',
   'ui_prompt_start',
+  'input',
 ];
 
 export interface ExtensionApi {
   on(type: PiEvent['type'], handler: (event: PiEvent, context: Context) => void): unknown;
+  sendUserMessage(text: string, options: { deliverAs: 'steer' }): void;
 }

@@ -8,6 +8,7 @@ const TRACKER = Symbol.for('switchboard.pi');
 const shared = globalThis as { [TRACKER]?: PiTracker };
 
 export default function switchboard(api: ExtensionApi): void {
-  shared[TRACKER] ??= new PiTracker(linkToDaemon('pi'));
-  shared[TRACKER].attach(api);
+  const tracker: PiTracker = shared[TRACKER] ?? new PiTracker(linkToDaemon('pi', (...order) => tracker.obey(...order)));
+  shared[TRACKER] = tracker;
+  tracker.attach(api);
 }

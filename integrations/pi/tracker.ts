@@ -1,8 +1,10 @@
 /** Folds pi's events into one report. Its first session is the conversation; others that run beside it are children. */
+import type { Command, Outcome } from '../../src/seams/agents/plugin-channel.ts';
 import type { Send } from '../shared/daemon-link.ts';
 import { harmless } from '../shared/harmless.ts';
 import { Conversation } from './conversation.ts';
 import { type Context, EVENTS, type ExtensionApi, type PiEvent } from './events.ts';
+import { Messenger } from './messenger.ts';
 
 /** /new, /resume and /reload end one session just before they start the next. */
 const HANDOVER_MS = 5000;
@@ -14,6 +16,7 @@ const DESCRIBING_EVENT = /^(session_(start|info_changed|compact|tree)|model_sele
 export class PiTracker {
   readonly #send: Send;
   readonly #children = new Set<Conversation>();
+  readonly #messengers = new WeakMap<Conversation, Messenger>();
   #root: Conversation | undefined;
   #mode: Conversation['details']['mode'];
   #handover: NodeJS.Timeout | undefined;
@@ -25,6 +28,8 @@ export class PiTracker {
   /** pi loads its extensions afresh for each session. */
   attach(api: ExtensionApi): void {
     const conversation = new Conversation();
+    const messenger = new Messenger(api);
+    this.#messengers.set(conversation, messenger);
     let hasEnded = false;
     const handle = harmless((event: PiEvent, context: Context): void => {
       if (hasEnded) return;
@@ -38,6 +43,7 @@ export class PiTracker {
       if (!conversation.id || DESCRIBING_EVENT.test(event.type)) describe(context);
       this.#join(conversation);
       if (this.#root) this.#publish();
+      messenger.take(event, context);
     });
     const describe = harmless((context: Context) => conversation.describe(context));
     // Older versions have no agent_settled, and would stay green for ever.
@@ -45,6 +51,14 @@ export class PiTracker {
       if (conversation.state === 'working' && context.isIdle()) handle({ type: 'agent_settled' }, context);
     });
     for (const type of EVENTS) api.on(type, handle);
+  }
+
+  async obey(command: Command, deadline: AbortSignal): Promise<Outcome> {
+    if (command.type !== 'send') throw new Error('its extension takes only messages');
+    const messenger = this.#root && this.#messengers.get(this.#root);
+    if (!messenger) throw new Error('pi is between two conversations; try again');
+    if (this.#root?.refusesMessages) throw new Error('pi takes no message while it compacts; try again');
+    return { delivery: await messenger.send(command.text, deadline) };
   }
 
   #join(conversation: Conversation): void {

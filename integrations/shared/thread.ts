@@ -1,6 +1,5 @@
-import type { ReportedThread } from '../../src/seams/agents/plugin-report.ts';
-
-type Wait = ReportedThread['waits'][number];
+import type { ReportedThread, ReportedWait as Wait } from '../../src/seams/agents/plugin-report.ts';
+import { harmless } from './harmless.ts';
 
 const MAX_NAME_LENGTH = 200;
 
@@ -24,9 +23,15 @@ export class Thread {
     this.#state = state;
   }
 
-  ask(wait: Omit<Wait, 'since'>): void {
+  /** Asking again only brings the content up to date. */
+  ask(asked: Pick<Wait, 'id' | 'kind' | 'tool'>, contentOf: () => Wait['content']): void {
     if (this.#waits.length === 0) this.#since = Date.now();
-    if (!this.#waits.some(({ id }) => id === wait.id)) this.#waits.push({ ...wait, since: Date.now() });
+    const wait: Wait = this.#waits.find(({ id }) => id === asked.id) ?? { ...asked, since: Date.now() };
+    if (!this.#waits.includes(wait)) this.#waits.push(wait);
+    // Content of an unexpected shape must not cost the red.
+    harmless(() => {
+      wait.content = contentOf();
+    })();
   }
 
   /** With no id, every wait ends. */

@@ -61,7 +61,7 @@ test.for(['absent', 'frozen'])('its agent can exit while the daemon is %s', asyn
 
 test('a frozen daemon is sent one report, and on waking only the newest', async ({ world }) => {
   const server = await silentServer(world.socketPath);
-  const send = linkToDaemon('pi', world.socketPath);
+  const send = linkToDaemon('pi', vi.fn(), world.socketPath);
   for (let contextTokens = 0; contextTokens <= 1000; contextTokens++) send({ children: [], contextTokens });
   await until(() => server.received);
   server.sockets[0].write('{"ok":true}\n');
@@ -72,14 +72,14 @@ test('a frozen daemon is sent one report, and on waking only the newest', async 
 test("nothing is sent to another user's socket, or through a link", async ({ world }) => {
   const server = await silentServer(world.socketPath);
   symlinkSync(world.socketPath, world.path('link.sock'));
-  linkToDaemon('linked', world.path('link.sock'))({ children: [] });
+  linkToDaemon('linked', vi.fn(), world.path('link.sock'))({ children: [] });
   const uid = vi.spyOn(process, 'getuid').mockReturnValue(process.getuid() + 1);
   vi.useFakeTimers();
-  linkToDaemon('stranger', world.socketPath)({ children: [] });
+  linkToDaemon('stranger', vi.fn(), world.socketPath)({ children: [] });
   vi.advanceTimersByTime(10_000);
   vi.useRealTimers();
   uid.mockRestore();
-  linkToDaemon('owner', world.socketPath)({ children: [] });
+  linkToDaemon('owner', vi.fn(), world.socketPath)({ children: [] });
   await until(() => server.received.includes('owner'));
   expect(server.sockets).toHaveLength(1);
 });

@@ -3,7 +3,16 @@ import { expect } from 'vitest';
 import { statusHistory } from '../support/test.ts';
 import { until } from '../support/wait.ts';
 import { gate } from './support/anthropic-mock.ts';
-import { HELD_COMMAND, launch, onlySession, piShell, test, USAGE_LIMIT } from './support/real-others.ts';
+import {
+  HELD_COMMAND,
+  launch,
+  onlySession,
+  openPrompts,
+  piShell,
+  sendBesideDraft,
+  test,
+  USAGE_LIMIT,
+} from './support/real-others.ts';
 
 const SCREEN = { start: /mock-model/, working: /Working/, permission: /Allow it\?/ };
 /** pi has no prompts of its own. */
@@ -35,6 +44,7 @@ test('state.json follows the screen through a whole session', async ({ world, mo
   await pane.say(model.on('a long command', bash(HELD_COMMAND)));
   const asking = await follows(SCREEN.permission, { status: 'permission' });
   expect(asking.waiting_for).toEqual({ kind: 'approval', tool: 'bash' });
+  expect(await openPrompts(world)).toMatchObject([{ text: `Allow it?\n${HELD_COMMAND}`, answers: [] }]);
   await pane.press('Enter');
   await follows(SCREEN.working, { status: 'working' });
   world.write('project/release', '');
@@ -79,6 +89,21 @@ test('state.json follows the screen through a whole session', async ({ world, mo
     ...['working', 'error', 'working', 'limited', 'idle', 'working', 'permission'],
   ]);
   expect(world.pids()).toEqual([pid]);
+});
+
+test('F15: send leaves a draft alone, before the first prompt and after /new', async ({ world, model, url }) => {
+  await world.startDaemon();
+  const pane = await start(world, url);
+  const { pid, follows } = await onlySession(world, pane);
+  const first = await follows(SCREEN.start, { status: 'idle' });
+  await sendBesideDraft(world, pane, model, pid);
+
+  await pane.press('C-u');
+  await pane.say('/new');
+  await until(() => world.rowOf(pid).pi.session_id !== first.pi.session_id);
+  expect((await world.ctl('send', `${pid}`, 'a fresh start')).stdout).toBe('delivered\n');
+  await follows(/a fresh start[\s\S]*All done/, { status: 'idle' });
+  expect((await world.ctl('read', `${pid}`, '--last', '5')).stdout).toBe('All done.\n');
 });
 
 test('it works on while the daemon is down or frozen, and its status comes back', async ({ world, model, url }) => {

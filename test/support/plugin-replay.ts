@@ -24,7 +24,7 @@ export function pluginSession(agent: Agent, args: string[] = []) {
     observer?.hook({ event: 'report', payload: JSON.parse(JSON.stringify(report)), at: Date.now() });
     if (shown() !== history.at(-1)) history.push(shown());
   };
-  return { ...session, send, sent, shown, history };
+  return { ...session, observer, send, sent, shown, history };
 }
 
 /** Returns what the screen showed at each sample, and what the session did. */

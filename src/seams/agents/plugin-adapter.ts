@@ -3,6 +3,7 @@ import type { Evidence } from '../../core/evidence.ts';
 import type { ObserverHealth } from '../../protocol/diagnosis.ts';
 import type { AgentAdapter, AgentProcess, SessionHandle, SessionObserver } from './agent.ts';
 import { countFault } from './diagnostics.ts';
+import { PluginControl } from './plugin-control.ts';
 import { evidenceFromReport, isBusy, type PluginReport, parseReport, threadsOf } from './plugin-report.ts';
 
 /** What the command line says about one process. */
@@ -10,6 +11,8 @@ export interface Manner {
   readonly mode?: PluginReport['mode'];
   /** It asks for approvals as usual, and then answers them itself. */
   readonly answersItself?: boolean;
+  /** It has no transcript file, so its replies are asked of the plugin. */
+  readonly tellsReplies?: boolean;
 }
 
 const SELF_ANSWER_MS = 500;
@@ -39,14 +42,23 @@ export class PluginAdapter implements AgentAdapter {
   }
 
   observe({ args }: AgentProcess, session: SessionHandle): SessionObserver {
-    const { mode, answersItself } = this.#mannerOf(args);
+    const { mode, answersItself, tellsReplies } = this.#mannerOf(args);
     let grace: NodeJS.Timeout | undefined;
-    const apply = (report: PluginReport) =>
+    const control = new PluginControl(session);
+    const apply = (report: PluginReport) => {
+      control.update(report);
       session.tell(placeOf(report, report.mode ?? mode), ...evidenceFromReport(report, session.current(), Date.now()));
+    };
 
     this.#hasReported.set(session, false);
     return {
-      hook: ({ payload, at }) => {
+      offers: () => control.offers(),
+      describe: (wait) => control.describe(wait),
+      send: (text) => control.send(text),
+      replies: tellsReplies ? (count) => control.replies(count) : undefined,
+      hook: ({ event, payload, at, hold }) => {
+        if (event === 'poll' && hold) return control.channel.polled(hold());
+        if (event === 'result') return control.channel.resulted(payload);
         const report = parseReport(payload);
         if (!report) return countFault(this.#provider, 'report_unreadable');
         this.#hasReported.set(session, true);
@@ -56,6 +68,7 @@ export class PluginAdapter implements AgentAdapter {
       },
       stop: () => {
         clearTimeout(grace);
+        control.channel.close();
         this.#hasReported.delete(session);
       },
     };

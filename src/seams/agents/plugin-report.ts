@@ -6,24 +6,50 @@ import * as v from 'valibot';
 import type { Evidence } from '../../core/evidence.ts';
 import { type ChildState, MAIN, type Session } from '../../core/session.ts';
 import { lenient, parseOrNothing } from '../../protocol/json.ts';
+import { VERDICTS } from '../../protocol/prompts.ts';
 import { troubleEvidence } from './trouble-evidence.ts';
 
 const word = v.pipe(v.string(), v.maxLength(256));
 const amount = v.pipe(v.number(), v.safeInteger(), v.minValue(0));
+
+const contentSchema = v.object({
+  text: v.string(),
+  questions: v.optional(
+    v.array(
+      v.object({
+        question: v.string(),
+        options: v.array(v.object({ label: v.string(), description: lenient(v.string()) })),
+        multiple: lenient(v.boolean()),
+      }),
+    ),
+  ),
+  /** Absent where only the terminal can answer. */
+  answers: v.optional(v.array(v.picklist([...VERDICTS, 'choose']))),
+  sessionGrant: v.optional(v.string()),
+});
+
+const waitSchema = v.object({
+  id: word,
+  kind: v.picklist(['approval', 'user_input']),
+  tool: lenient(word),
+  since: amount,
+  /** For the queue of prompts alone. It must never become evidence, which is written to disk. */
+  content: lenient(contentSchema),
+});
 
 const threadFields = {
   name: lenient(word),
   state: v.picklist(['working', 'idle', 'interrupted', 'errored']),
   /** When the state or the waits last changed. */
   since: amount,
-  waits: v.array(
-    v.object({ id: word, kind: v.picklist(['approval', 'user_input']), tool: lenient(word), since: amount }),
-  ),
+  waits: v.array(waitSchema),
 };
 
 const childSchema = v.object({ ...threadFields, id: word, parentId: lenient(word), role: lenient(word) });
 
 const reportSchema = v.object({
+  /** It polls for commands. */
+  takesCommands: lenient(v.boolean()),
   /** Set where the command line cannot tell. */
   mode: lenient(v.picklist(['interactive', 'one_shot', 'server'])),
   /** Absent once the plugin is unloaded. */
@@ -39,6 +65,8 @@ const reportSchema = v.object({
 });
 
 export type PluginReport = v.InferOutput<typeof reportSchema>;
+export type ReportedWait = v.InferOutput<typeof waitSchema>;
+export type WaitContent = v.InferOutput<typeof contentSchema>;
 export type ReportedChild = v.InferOutput<typeof childSchema>;
 export type ReportedThread = Omit<ReportedChild, 'id' | 'parentId' | 'role'>;
 

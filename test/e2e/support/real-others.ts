@@ -1,6 +1,8 @@
 /** The real OpenCode, pi and Gemini CLI, past their onboarding and talking to the mock. */
 import { copyFileSync, mkdirSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { expect } from 'vitest';
+import type { QueuedPrompt } from '../../../src/protocol/prompts.ts';
 import type { WireSession } from '../../../src/protocol/snapshot.ts';
 import type { Agent } from '../../../src/seams/agents/agent.ts';
 import { gemini } from '../../../src/seams/agents/gemini/index.ts';
@@ -10,6 +12,7 @@ import { test as base } from '../../support/test.ts';
 import { ROOT } from '../../support/tools.ts';
 import { until } from '../../support/wait.ts';
 import type { World } from '../../support/world.ts';
+import { gate } from './anthropic-mock.ts';
 import { ModelMock } from './model-mock.ts';
 import { Pane, PROGRAMS } from './pane.ts';
 
@@ -47,7 +50,7 @@ export function openCodeShell(world: World, url: string): Promise<Pane> {
   const options = { baseURL: `${url}/v1`, apiKey: 'made-up' };
   const models = { 'mock-model': { limit: { context: 100_000, output: 4000 } } };
   const provider = { mock: { npm: '@ai-sdk/openai-compatible', options, models } };
-  const settings = { model: 'mock/mock-model', autoupdate: false, permission: { bash: 'ask' }, provider };
+  const settings = { model: 'mock/mock-model', autoupdate: false, permission: { bash: 'ask', edit: 'ask' }, provider };
   world.write('.config/opencode/opencode.json', JSON.stringify(settings));
   // With a plugin and without these, OpenCode waits over a minute for npm.
   const dependencies = { '@opencode-ai/plugin': '*' };
@@ -92,6 +95,30 @@ export function geminiShell(world: World, url: string, { withHooks = true, trust
 export async function launch(pane: Pane, command: string, ready: RegExp): Promise<void> {
   await pane.say(command);
   await pane.shows(ready, START_MS);
+}
+
+export async function openPrompts(world: World): Promise<QueuedPrompt[]> {
+  return JSON.parse((await world.ctl('prompts', '--json')).stdout);
+}
+
+/** F15: with a draft in the prompt box, sends one message to an idle session and one into its turn, and reads the reply. */
+export async function sendBesideDraft(world: World, pane: Pane, model: ModelMock, pid: number): Promise<void> {
+  const ctl = async (command: string, ...args: string[]) => {
+    const { stdout, stderr } = await world.ctl(command, `${pid}`, ...args);
+    return stdout + stderr;
+  };
+  await pane.press('-l', 'HALF-TYPED USER DRAFT');
+  await pane.shows(/HALF-TYPED USER DRAFT/);
+  const [replied, reply] = gate();
+  expect(await ctl('send', model.on('AGENT MESSAGE', { after: replied, text: 'First reply.' }))).toBe('delivered\n');
+  expect(await ctl('wait', '--until', 'idle,working')).toBe('working\n');
+  await until(() => model.heard.includes('AGENT MESSAGE'), undefined, START_MS);
+  expect(await ctl('send', model.on('one more', { text: 'Second reply.' }))).toMatch(/^queued/);
+  reply();
+  expect(await ctl('wait', '--until', 'idle', '--timeout', '30s')).toBe('idle\n');
+  expect(JSON.parse(await ctl('read', '--last', '2', '--json'))).toEqual(['First reply.', 'Second reply.']);
+  await pane.shows(/AGENT MESSAGE[\s\S]*Second reply[\s\S]*HALF-TYPED USER DRAFT/);
+  expect(model.heard).not.toContain('HALF-TYPED');
 }
 
 /** Waits for the only row. `follows` waits for the screen, and then state.json must agree promptly. */

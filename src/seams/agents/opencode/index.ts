@@ -31,6 +31,7 @@ function mannerOf(args: readonly string[]): Manner {
   return {
     mode: role === 'standby' ? 'server' : undefined,
     answersItself: role === 'headless' || args.includes('--auto'),
+    tellsReplies: true,
   };
 }
 
@@ -45,7 +46,7 @@ export const opencode: Agent = {
     kind: 'plugin',
     source: 'opencode/switchboard.js',
     path: (environment) => join(configHome(environment), 'opencode/plugins/switchboard.js'),
-    adds: 'status, child agents, name, model and context',
+    adds: 'status, child agents, name, model, context, answers and messages',
     isRequired: true,
     nextStep: 'Restart OpenCode. Its first start with any plugin downloads a package from npm.',
   },

@@ -4,6 +4,7 @@ import { homeOf } from '../../../protocol/paths.ts';
 import type { Environment } from '../../process/proc.ts';
 import type { Agent, Role } from '../agent.ts';
 import { words } from '../arguments.ts';
+import { assistantText } from '../last-reply.ts';
 import { PluginAdapter } from '../plugin-adapter.ts';
 
 const HELPERS = words('install remove uninstall update list config auth mcp');
@@ -34,9 +35,10 @@ export const pi: Agent = {
     kind: 'plugin',
     source: 'pi/switchboard.js',
     path: (environment) => join(agentFolder(environment), 'extensions/switchboard.js'),
-    adds: 'status, name, model and context',
+    adds: 'status, name, model, context and messages',
     isRequired: true,
     nextStep: 'Type /reload in each running pi.',
   },
+  replyIn: ({ message }) => assistantText(message),
   createAdapter: () => new PluginAdapter('pi'),
 };

@@ -146,7 +146,27 @@ test('with --auto, only an approval that stays open is red', () => {
   expect(shown()).toBe('approval');
 });
 
-test('no prompt, command, question or error text is sent', () => {
+test('a request is offered whole: its command, its diff, or the input of its tool', () => {
+  const { begin, emit, observer } = start();
+  const ask = (id, permission, more) =>
+    emit('permission.asked', 'root', { id, permission, tool: { callID: id }, ...more });
+  const run = (callID, input) =>
+    emit('message.part.updated', 'root', { part: { callID, state: { status: 'running', input } } });
+  begin('root');
+  run('a', { command: 'cd x && make', workdir: '/srv' });
+  ask('a', 'bash', { patterns: ['make'], always: ['make *'], metadata: { command: 'cd x && make' } });
+  run('b', { content: 'new' });
+  ask('b', 'edit', { patterns: ['f'], metadata: { filepath: '/p/f', diff: '-old\n+new' } });
+  ask('c', 'db_query', { patterns: ['*'], metadata: {} });
+  run('c', { sql: 'drop table users' });
+  expect(observer.offers()).toMatchObject([
+    { text: 'cd x && make\nworkdir: /srv\npatterns: make', sessionGrant: expect.stringContaining('bash(make *)') },
+    { text: '/p/f\ndiff: -old\n  +new\npatterns: f', answers: ['allow', 'deny'] },
+    { text: 'sql: drop table users' },
+  ]);
+});
+
+test('no prompt or error text is sent, and a request only while it is open', () => {
   const { begin, emit, retry, status, sent, shown } = start();
   begin('root');
   emit('message.part.updated', 'root', { part: { type: 'text', text: 'SECRET' } });
@@ -161,7 +181,10 @@ test('no prompt, command, question or error text is sent', () => {
   emit('session.error', 'root', { error: { name: 'APIError', data: { message: 'SECRET', statusCode: 500 } } });
   status('root', 'idle');
   expect(shown()).toBe('error');
-  expect(sent.join()).not.toContain('SECRET');
+  const withoutWaits = sent.map((line) =>
+    JSON.stringify(JSON.parse(line), (key, value) => (key === 'waits' ? [] : value)),
+  );
+  expect(withoutWaits.join() + sent.at(-1)).not.toContain('SECRET');
 });
 
 test('events of any shape never reject, and the next good one is reported', async () => {

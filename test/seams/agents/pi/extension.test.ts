@@ -6,7 +6,7 @@ import { pluginSession, replayPlugin } from '../../../support/plugin-replay.ts';
 /** Loads the extension for one session, as pi does. */
 function load(tracker, id, overrides = {}) {
   const handlers = new Map();
-  tracker.attach({ on: (type, handler) => handlers.set(type, handler) });
+  tracker.attach({ on: (type, handler) => handlers.set(type, handler), sendUserMessage: vi.fn() });
   const context = {
     mode: 'tui',
     model: { id: 'a-model' },
@@ -48,6 +48,19 @@ test('a recorded limit ends at its reset time, and its text is not sent', () => 
   expect(sent.join()).not.toContain('reached');
   vi.advanceTimersByTime(2 * 3_600_000);
   expect(shown()).toBe('idle');
+});
+
+test('a message fails when pi shows no sign of it, and is not sent during a compaction', async () => {
+  const { tracker, emit } = start();
+  const deadline = new AbortController();
+  const command = { type: 'send', text: 'hello' };
+  const swallowed = expect(tracker.obey(command, deadline.signal)).rejects.toThrow('aborted');
+  emit('message_end', { message: { role: 'user', content: 'something else' } });
+  deadline.abort();
+  await vi.advanceTimersToNextTimerAsync();
+  await swallowed;
+  emit('session_before_compact');
+  await expect(tracker.obey(command, deadline.signal)).rejects.toThrow('compacts');
 });
 
 test('a failure that a retry gets past is never shown', () => {
