@@ -31,6 +31,20 @@ export const commonOptions = {
   define: { PACKAGE_VERSION: JSON.stringify(manifest.version) },
 };
 
+/**
+ * The daemon shares ctl's command table but never runs a local command. Bundling them would break its own code into
+ * dozens of shared files, each of which costs memory.
+ * @type {import('esbuild').Plugin}
+ */
+const withoutLocalCommands = {
+  name: 'without-local-commands',
+  setup({ onResolve }) {
+    onResolve({ filter: /^\./ }, ({ kind, importer, path }) =>
+      kind === 'dynamic-import' && importer.startsWith(join(root, 'src/ctl/')) ? { path, external: true } : undefined,
+    );
+  },
+};
+
 export async function bundleProduct() {
   rmSync(join(root, 'dist/parts'), { recursive: true, force: true });
   // One build per entry point, so that none loads code that only another needs.
@@ -40,6 +54,10 @@ export async function bundleProduct() {
       entryPoints: { [name]: source },
       outdir: 'dist',
       splitting: true,
+      // V8 keeps a script's text in memory. Names stay, for stack traces.
+      minifyWhitespace: true,
+      minifySyntax: true,
+      plugins: name === 'switchboard' ? [withoutLocalCommands] : [],
       chunkNames: `parts/${name}-[name]-[hash]`,
     }),
   );

@@ -54,12 +54,13 @@ test('the core has no I/O, packages or clock', () => {
 
 test('the daemon does not load yargs or blessed', () => {
   const loaded = (file) => {
-    const specifiers = [...readFileSync(file, 'utf8').matchAll(/^(?:import|\}).* "([^"]+)";$/gm)].map(
+    const specifiers = [...readFileSync(file, 'utf8').matchAll(/(?:\bfrom|\bimport) ?"([\w./:@-]+)"/g)].map(
       ([, name]) => name,
     );
     return specifiers.flatMap((name) => (name.startsWith('.') ? loaded(join(dirname(file), name)) : [name]));
   };
-  const modules = loaded(join(ROOT, 'dist/switchboard.js'));
+  const cli = readdirSync(join(ROOT, 'dist/parts')).find((file) => file.startsWith('switchboard-cli-'));
+  const modules = ['switchboard.js', `parts/${cli}`].flatMap((file) => loaded(join(ROOT, 'dist', file)));
   expect(modules).toContain('node:net');
   expect(modules.filter((name) => !name.startsWith('node:'))).toEqual([]);
 });

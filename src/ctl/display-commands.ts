@@ -9,7 +9,7 @@ const WIDTH: Option = { type: 'string', describe: 'The room for the chips, inste
 
 function serve(profile: Profile): LocalCommand['local'] {
   return async (invocation) => {
-    (await import('../bars/display/engine.ts')).tuneEngine();
+    (await import('../protocol/engine.ts')).tuneEngine();
     await (await import('../bars/display/broker.ts')).serve(invocation, profile);
   };
 }

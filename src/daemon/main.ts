@@ -1,68 +1,9 @@
 #!/usr/bin/env node
-import { resolve } from 'node:path';
-import { isatty } from 'node:tty';
-import { setFlagsFromString } from 'node:v8';
-import { durationOf, type Program, SOCKET_OPTION, socketPathOf } from '../protocol/command-line.ts';
-import { log } from '../protocol/log.ts';
-import { defaultStatePath } from '../protocol/paths.ts';
-import { runProgram, VERSION } from '../protocol/program.ts';
-import { AGENTS } from '../seams/agents/registry.ts';
-import { TERMINAL_CHOICES } from '../seams/terminal/registry.ts';
-import { WM_CHOICES } from '../seams/wm/tracker.ts';
-import { startDaemon } from './daemon.ts';
+// Node's own modules first: their compiled code is cached only for V8's default flags.
+import 'node:net';
+import 'node:os';
+import 'node:tty';
+import { tuneEngine } from '../protocol/engine.ts';
 
-const PROGRAM: Program = {
-  name: 'switchboard',
-  describe: 'The daemon: finds your coding agents and publishes what each is doing.',
-  options: {
-    socket: SOCKET_OPTION,
-    state: { type: 'string', describe: 'Where to write state.json' },
-    'history-dir': { type: 'string', describe: 'Where to keep the activity log, if it is on' },
-    'scan-interval': {
-      type: 'string',
-      default: '1s',
-      describe: 'How often to look for new processes that sent no event',
-    },
-    'reconcile-interval': { type: 'string', default: '5s', describe: 'How often to look again at a few older ones' },
-    wm: { type: 'string', default: 'auto', choices: WM_CHOICES, describe: 'Use only this window manager' },
-    terminal: { type: 'string', default: 'auto', choices: TERMINAL_CHOICES, describe: 'Use only this terminal' },
-    ...Object.assign({}, ...AGENTS.map((agent) => agent.options)),
-  },
-};
-
-/** V8's defaults suit a busy server. This code runs a few times a minute, and must be quick when it does. */
-const V8_FLAGS = [
-  // Keep inline caches and bytecode for functions that are rarely called.
-  '--no-lazy-feedback-allocation',
-  '--no-flush-bytecode',
-  // The heap is a few megabytes: never collect it while idle, and never let a burst grow it for good.
-  '--no-incremental-marking',
-  '--semi-space-growth-factor=1',
-];
-
-await runProgram(PROGRAM, async (invocation) => {
-  for (const flag of V8_FLAGS) setFlagsFromString(flag);
-  const options = {
-    socketPath: resolve(socketPathOf(invocation)),
-    statePath: resolve(invocation.values.state ?? defaultStatePath()),
-    scope: process.env.SWITCHBOARD_SCOPE ?? '',
-    flags: invocation.values,
-    wm: invocation.values.wm ?? 'auto',
-    terminal: invocation.values.terminal ?? 'auto',
-    historyFolder: invocation.values['history-dir'] && resolve(invocation.values['history-dir']),
-    scanMs: durationOf(invocation, 'scan-interval'),
-    reconcileMs: durationOf(invocation, 'reconcile-interval'),
-  };
-  const close = await startDaemon(options);
-  const stop = () => {
-    close();
-    process.exit(0);
-  };
-  // `disconnect` is the end of a claude-tui that started this daemon.
-  for (const event of ['SIGINT', 'SIGTERM', 'disconnect']) process.on(event, stop);
-  // Node undoes what nohup sets up, and would open a debugger port on SIGUSR1.
-  process.on('SIGHUP', isatty(2) ? stop : () => {}).on('SIGUSR1', () => {});
-  // One session's fault must not take the others' statuses down with it.
-  process.on('uncaughtException', (error) => log(`internal error: ${error.stack}`));
-  log(`switchboard ${VERSION} started: socket=${options.socketPath} state=${options.statePath}`);
-});
+tuneEngine();
+await import('./cli.ts');

@@ -10,7 +10,8 @@ type Examine = (stat: ProcessStat) => boolean;
 
 /** An executable is opened a fraction of a millisecond before its process shows it, and much longer on a cold disk. */
 const RETRY_DELAYS_MS = [1, 1, 2, 4, 8, 16, 32, 64, 128, 256];
-const RETRIES_THAT_SEARCH_TERMINALS = new Set([2, 7]);
+/** `exec agent` makes no new pid. Old shells are searched early if nothing new turned up, and late in any case. */
+const TERMINAL_SEARCH_RETRIES = { early: 2, late: 7 };
 const RECENT_FOR_MS = 3000;
 const TERMINALS_PER_SWEEP = 8;
 /** Past this many new pids, listing /proc is cheaper than trying each. */
@@ -70,8 +71,8 @@ export class Births {
     this.#retry = setTimeout(() => {
       this.#scheduleRetry(index + 1);
       this.scanNew();
-      if (!this.#settledSinceHint && RETRIES_THAT_SEARCH_TERMINALS.has(index))
-        this.sweepTerminals(this.#onTerminal.size);
+      const { early, late } = TERMINAL_SEARCH_RETRIES;
+      if (index === late || (index === early && !this.#settledSinceHint)) this.sweepTerminals(this.#onTerminal.size);
     }, delay);
   }
 

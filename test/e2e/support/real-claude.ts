@@ -65,7 +65,7 @@ export class RealClaude {
   }
 }
 
-/** The hooks of docs/agents.md. */
+/** The hooks of docs/agents/claude.md. */
 export function hookSettings(): object {
   const events = [
     'SessionStart',
