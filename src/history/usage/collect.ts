@@ -2,6 +2,7 @@
 import { existsSync } from 'node:fs';
 import { messageOf } from '../../protocol/errors.ts';
 import { type CachedLog, pack, UsageCache, unpack } from './cache.ts';
+import { distinctRequests } from './distinct.ts';
 import { continues } from './logs/line-log.ts';
 import { type LogReader, newCursor, type Variables } from './logs/reader.ts';
 import { type Stamp, stampOf } from './logs/stamp.ts';
@@ -15,7 +16,8 @@ export interface CollectOptions {
 }
 
 export interface Collection {
-  readonly requests: readonly Request[];
+  /** Can be gone through once. */
+  readonly requests: Iterable<Request>;
   /** Sources that could not be read, and so are missing from the requests. */
   readonly unread: readonly string[];
   /** Costs only time. */
@@ -75,16 +77,16 @@ export async function collect({ readers, environment, cacheFolder, progress }: C
     doneBytes += log.bytes;
   }
 
-  const all = new RequestSet();
-  for (const { path, version } of logs) {
+  const current = logs.flatMap(({ path, version }) => {
     const log = cache.get(path);
-    if (log?.version === version) for (const request of unpack(log)) all.add(request);
-  }
+    return log?.version === version ? [log] : [];
+  });
+  const requests = distinctRequests(current);
   const listed = new Set(logs.map(({ path }) => path));
   try {
     cache.save((path) => listed.has(path) || existsSync(path));
-    return { requests: all.values(), unread };
+    return { requests, unread };
   } catch (error) {
-    return { requests: all.values(), unread, cacheFault: messageOf(error) };
+    return { requests, unread, cacheFault: messageOf(error) };
   }
 }
