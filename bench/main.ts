@@ -9,6 +9,7 @@ import { navigate } from './navigate.ts';
 import { commands, forkStorm, idle, lifecycle, statuses } from './observe.ts';
 import { type Figure, summary, TABLE_HEAD, tableRow } from './report.ts';
 import { Stage } from './stage.ts';
+import { usage } from './usage.ts';
 
 /** Idle comes first, before anything has warmed or grown the daemon. */
 const SCENARIOS: Record<string, (stage: Stage) => AsyncGenerator<Figure>> = {
@@ -23,6 +24,7 @@ const SCENARIOS: Record<string, (stage: Stage) => AsyncGenerator<Figure>> = {
   hugeTranscript,
   recording,
   timeline,
+  usage,
 };
 
 const { values, positionals } = parseArgs({

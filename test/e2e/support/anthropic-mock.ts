@@ -23,7 +23,13 @@ export interface ModelReply {
 
 /** Long enough for a turn to be seen working. */
 const THINKING_MS = 300;
-const USAGE = { input_tokens: 100, cache_read_input_tokens: 3000, cache_creation_input_tokens: 200, output_tokens: 1 };
+const USAGE = {
+  input_tokens: 100,
+  cache_read_input_tokens: 3000,
+  cache_creation_input_tokens: 200,
+  cache_creation: { ephemeral_5m_input_tokens: 200, ephemeral_1h_input_tokens: 0 },
+  output_tokens: 1,
+};
 
 /** What the user has said since the model last spoke. */
 function newestText({ messages }: MessagesRequest): string {
@@ -66,6 +72,7 @@ function sendMessage(response: ServerResponse, { model, stream }: MessagesReques
 
 /** The Messages API on loopback. It answers "All done." to anything that it has no script for. */
 export class AnthropicMock {
+  readonly requests: MessagesRequest[] = [];
   readonly #script = new Map<string, ModelReply>();
   readonly #server = createServer(async (request, response) => {
     if (request.url?.split('?')[0] !== '/v1/messages') return void response.writeHead(404).end('{}');
@@ -89,6 +96,8 @@ export class AnthropicMock {
   }
 
   async #answer(body: MessagesRequest, response: ServerResponse): Promise<void> {
+    this.requests.push(body);
+    response.setHeader('request-id', `req_${randomUUID()}`);
     // Requests without tools are Claude Code's own, for titles and the like.
     const said = body.tools?.length ? newestText(body) : '';
     const [, { tool, after, failure } = {} as ModelReply] =
