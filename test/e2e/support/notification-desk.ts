@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, renameSync } from 'node:fs';
 import { join } from 'node:path';
 import { onTestFinished } from 'vitest';
 import { until } from '../../support/wait.ts';
@@ -63,7 +63,7 @@ export class NotificationDesk {
     );
     const dmenu = world.write(
       'dunst/dmenu',
-      `#!/bin/sh\ncat >${menu}.new\ngrep -f ${choice} ${menu}.new\nmv ${menu}.new ${menu}\n`,
+      `#!/bin/sh\ncat >${menu}.new\nmv ${choice} ${choice}.taken || exit\ngrep -f ${choice}.taken ${menu}.new\nmv ${menu}.new ${menu}\n`,
       0o755,
     );
     const config = `[global]\nmarkup = ${markup}\ndmenu = ${dmenu}\n[record]\nsummary = "*"\nscript = ${script}\n`;
@@ -98,7 +98,8 @@ export class NotificationDesk {
   /** Opens dunst's menu of actions and picks one, or none. Returns the menu's lines. */
   async menu(label = 'nothing') {
     const menu = this.world.write('dunst/menu', 'unopened');
-    this.world.write('dunst/choice', `^#${label} \n`);
+    // Only the one menu that takes the choice counts.
+    renameSync(this.world.write('dunst/next', `^#${label} \n`), this.world.path('dunst/choice'));
     // dunst ignores the request while it is still tidying away the last menu.
     const opened = async () => {
       if (readFileSync(menu, 'utf8') === 'unopened') await this.desktop.run('dunstctl', 'context');
