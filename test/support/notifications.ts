@@ -1,7 +1,8 @@
 import { randomUUID } from 'node:crypto';
-import { readFileSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { attempt } from '../../src/seams/process/files.ts';
 import { StandInClaude } from './stand-in-claude.ts';
+import { until } from './wait.ts';
 
 export function configure(world, notifications) {
   world.write('.config/switchboard/config.json', JSON.stringify({ notifications }));
@@ -26,11 +27,14 @@ export function askToRun(world, claude, command) {
   const output = world.path(`verdicts/${randomUUID()}`);
   const hook = claude.hookLine('PermissionRequest', { tool_name: 'Bash', tool_input: { command } });
   claude.record({ status: 'waiting' });
-  const ended = claude.terminal.run(`${hook} --hold >${output}`, 120_000);
-  // A test may end with the dialog open.
-  ended.catch(() => {});
+  const status = `${output}.status`;
+  claude.terminal.type(`${hook} --hold >${output}; echo $? >${status}\n`);
   return async () => {
-    await ended;
+    await until(
+      () => existsSync(status),
+      () => claude.terminal.output,
+      30_000,
+    );
     return /"behavior":"(\w+)"/.exec(readFileSync(output, 'utf8'))?.[1];
   };
 }

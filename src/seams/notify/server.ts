@@ -66,14 +66,16 @@ export class NotificationBus {
 
   /** Any program on the bus can send these signals, so each is passed on with the name that the bus stamped on it. */
   async listen(events: ServerEvents): Promise<void> {
-    this.#bus.on('message', ({ type, sender, interface: family, member, body }) => {
+    const hear = ({ type, sender, interface: family, member, body }: Message) => {
       if (type !== dbus.MessageType.SIGNAL) return;
       if (family === SERVICE.interface && member === 'ActionInvoked') events.pressed(sender, body[0], body[1]);
       if (family === SERVICE.interface && member === 'NotificationClosed') events.closed(sender, body[0]);
       if (sender === BUS.interface && member === 'NameOwnerChanged' && body[0] === SERVICE.interface) {
         events.replaced(body[2] || undefined);
       }
-    });
+    };
+    // A signal can be read together with the reply that gives its id, which must be taken in first.
+    this.#bus.on('message', (message) => setImmediate(hear, message));
     const rules = [
       `type='signal',sender='${SERVICE.interface}',interface='${SERVICE.interface}'`,
       `type='signal',sender='${BUS.interface}',member='NameOwnerChanged',arg0='${SERVICE.interface}'`,

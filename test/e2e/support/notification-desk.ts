@@ -16,7 +16,11 @@ export async function startBus(world, address = `unix:path=${join(world.env.XDG_
     `<busconfig><type>session</type><listen>${address}</listen>${policy}</busconfig>`,
   );
   const bus = world.spawn('dbus-daemon', ['--nofork', '--print-address', `--config-file=${config}`]);
-  await new Promise((resolve) => bus.stdout.once('data', resolve));
+  await until(
+    () => bus.stdout.read(),
+    () => `${bus.stderr.read()}`,
+    TIMEOUT_MS,
+  );
   return { pid: bus.pid, address };
 }
 
