@@ -150,6 +150,33 @@ test("a foreground child's prompt is answered, and a background child's dialog i
   expect(heldHooks(world)).toEqual([]);
 });
 
+test('of two children that ask at once, an answered one leaves the queue, and a late denial fails', async ({
+  world,
+  claude,
+}) => {
+  const { pane, prompts, made } = await begin(world, claude, { env: { CLAUDE_CODE_DISABLE_BACKGROUND_TASKS: '1' } });
+  const child = (name) => {
+    const prompt = claude.model.on(`task-${name}`, bash(`touch ${name}; sleep 600`));
+    return ['Agent', { description: name, prompt, subagent_type: 'general-purpose' }];
+  };
+  await pane.say(claude.model.on('both', { tool: child('one'), alongside: child('two') }));
+  await pane.shows(/1 of 2/);
+  await until(async () => (await prompts()).filter(({ answers }) => answers.length > 0).length === 2);
+  await sleep(800);
+  await pane.press('Enter');
+  const running = await until(() => ['one', 'two'].find(made));
+  const open = await prompts();
+  const [allowed, waiting] = [true, false].map((is) => open.find(({ text }) => text.includes(running) === is));
+
+  expect(await world.ctl('answer', allowed.id, 'deny')).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining('may have allowed it first'),
+  });
+  expect(await prompts()).toEqual([waiting]);
+  expect((await world.ctl('answer', waiting.id, 'deny', '--message', 'Not "now"')).code).toBe(0);
+  expect(['one', 'two'].filter(made)).toEqual([running]);
+});
+
 test('an agent cannot answer for the user', async ({ world, claude }) => {
   const asker = await begin(world, claude);
   const { id } = await asker.prompt('a command', bash('touch made'));

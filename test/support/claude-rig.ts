@@ -3,7 +3,7 @@ import { appendFileSync, existsSync, mkdirSync, mkdtempSync, rmSync, utimesSync,
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { onTestFinished, vi } from 'vitest';
-import type { SessionObserver } from '../../src/seams/agents/agent.ts';
+import type { Hook, SessionObserver } from '../../src/seams/agents/agent.ts';
 import { ClaudeAdapter } from '../../src/seams/agents/claude/adapter.ts';
 import { IN, watchInode } from '../../src/seams/process/inotify.ts';
 import { replaySession } from './replay.ts';
@@ -96,11 +96,15 @@ export class ClaudeRig {
     this.wait(150);
   }
 
-  hook(event: string, fields: Fields = {}): void {
+  get offers() {
+    return this.#observer.offers?.() ?? [];
+  }
+
+  hook(event: string, fields: Fields = {}, hold?: Hook['hold']): void {
     this.wait(1);
     const id = fields.session_id ?? this.conversation;
     const payload = { session_id: id, transcript_path: this.projectPath(`${id}.jsonl`), ...fields };
-    this.#observer.hook({ event, payload, at: Date.now() });
+    this.#observer.hook({ event, payload, at: Date.now(), hold });
   }
 
   /** Appends to the main transcript, or to that of `child`, dated `agoMs` before now. */

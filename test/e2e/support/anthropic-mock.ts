@@ -16,6 +16,8 @@ interface MessagesRequest {
 
 export interface ModelReply {
   tool?: [name: string, input: object];
+  /** A second call in the same message. */
+  alongside?: [name: string, input: object];
   /** The reply waits for this. */
   after?: Promise<unknown>;
   failure?: { status: number; type: string; headers?: Record<string, string> };
@@ -39,15 +41,7 @@ function newestText({ messages }: MessagesRequest): string {
     .join('\n');
 }
 
-function sendMessage(response: ServerResponse, { model, stream }: MessagesRequest, block: Block): void {
-  const stop_reason = block.type === 'text' ? 'end_turn' : 'tool_use';
-  const message = { id: `msg_${randomUUID()}`, type: 'message', role: 'assistant', model, usage: USAGE };
-  if (!stream) {
-    response
-      .setHeader('content-type', 'application/json')
-      .end(JSON.stringify({ ...message, content: [block], stop_reason }));
-    return;
-  }
+function blockEvents(block: Block, index: number) {
   const [opening, delta] =
     block.type === 'text'
       ? [
@@ -58,11 +52,23 @@ function sendMessage(response: ServerResponse, { model, stream }: MessagesReques
           { ...block, input: {} },
           { type: 'input_json_delta', partial_json: JSON.stringify(block.input) },
         ];
+  return [
+    { type: 'content_block_start', index, content_block: opening },
+    { type: 'content_block_delta', index, delta },
+    { type: 'content_block_stop', index },
+  ];
+}
+
+function sendMessage(response: ServerResponse, { model, stream }: MessagesRequest, ...content: Block[]): void {
+  const stop_reason = content[0]?.type === 'text' ? 'end_turn' : 'tool_use';
+  const message = { id: `msg_${randomUUID()}`, type: 'message', role: 'assistant', model, usage: USAGE };
+  if (!stream) {
+    response.setHeader('content-type', 'application/json').end(JSON.stringify({ ...message, content, stop_reason }));
+    return;
+  }
   const events = [
     { type: 'message_start', message: { ...message, content: [] } },
-    { type: 'content_block_start', index: 0, content_block: opening },
-    { type: 'content_block_delta', index: 0, delta },
-    { type: 'content_block_stop', index: 0 },
+    ...content.flatMap(blockEvents),
     { type: 'message_delta', delta: { stop_reason }, usage: { output_tokens: 42 } },
     { type: 'message_stop' },
   ];
@@ -100,14 +106,17 @@ export class AnthropicMock {
     response.setHeader('request-id', `req_${randomUUID()}`);
     // Requests without tools are Claude Code's own, for titles and the like.
     const said = body.tools?.length ? newestText(body) : '';
-    const [, { tool, after, failure } = {} as ModelReply] =
+    const [, { tool, alongside, after, failure } = {} as ModelReply] =
       [...this.#script].findLast(([prompt]) => said.includes(prompt)) ?? [];
     await Promise.all([after, sleep(THINKING_MS)]);
     if (failure) {
       response.writeHead(failure.status, { 'content-type': 'application/json', ...failure.headers });
       response.end(JSON.stringify({ type: 'error', error: { type: failure.type, message: failure.type } }));
     } else if (tool) {
-      sendMessage(response, body, { type: 'tool_use', id: `toolu_${randomUUID()}`, name: tool[0], input: tool[1] });
+      const calls = (alongside ? [tool, alongside] : [tool]).map(
+        ([name, input]): Block => ({ type: 'tool_use', id: `toolu_${randomUUID()}`, name, input }),
+      );
+      sendMessage(response, body, ...calls);
     } else {
       sendMessage(response, body, { type: 'text', text: 'All done.' });
     }

@@ -39,7 +39,7 @@ export class ClaudeObserver implements SessionObserver, Party {
   constructor(process: AgentProcess, session: SessionHandle, peers: Set<ClaudeObserver>) {
     const config = configFolder(process.environment, process.cwd);
     this.#process = process;
-    this.#prompts = new HeldPrompts(() => session.current());
+    this.#prompts = new HeldPrompts(session);
     this.#session = {
       current: () => session.current(),
       tell: (...batch) => {

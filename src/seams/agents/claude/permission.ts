@@ -65,9 +65,13 @@ export function answersFor(request: PermissionRequest): { answers: AnswerKind[];
   return sessionGrant ? { answers: ['allow', 'allow-session', 'deny'], sessionGrant } : { answers: ['allow', 'deny'] };
 }
 
+export function denialText({ message }: { message?: string }): string {
+  return message || 'The user declined this.';
+}
+
 function decisionFor(request: PermissionRequest, answer: Answer): object {
   const { tool_name: tool, tool_input: input } = request;
-  if (answer.kind === 'deny') return { behavior: 'deny', message: answer.message ?? 'The user declined this.' };
+  if (answer.kind === 'deny') return { behavior: 'deny', message: denialText(answer) };
   if (answer.kind === 'choose') {
     const chosen = contentOf(tool, input).questions?.map(({ question }, index) => [
       question,

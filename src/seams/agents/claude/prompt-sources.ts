@@ -15,6 +15,10 @@ function childFile({ conversation, children }: Session, id: string, extension: s
   return folder && join(folder, 'subagents', run ? `workflows/${run}` : '', `agent-${id}.${extension}`);
 }
 
+export function transcriptOf(session: Session, writer: string): string | undefined {
+  return writer === MAIN ? session.conversation?.transcript : childFile(session, writer, 'jsonl');
+}
+
 /** A background child's dialog is not drawn until the hook returns, and the same goes for any child beneath one. */
 export function isInForeground(session: Session, writer: string): boolean {
   if (writer === MAIN) return true;
@@ -24,7 +28,7 @@ export function isInForeground(session: Session, writer: string): boolean {
 }
 
 export function describeWait(session: Session, { writer, callId, inputHash: hash }: Prompt): PromptContent | undefined {
-  const path = writer === MAIN ? session.conversation?.transcript : childFile(session, writer, 'jsonl');
+  const path = transcriptOf(session, writer);
   if (!path || !(callId || hash)) return undefined;
   const callIn = (line: string) =>
     parseEntry(line)?.message?.content?.find(

@@ -12,6 +12,7 @@ const blockSchema = v.object({
   id: text,
   name: text,
   tool_use_id: text,
+  is_error: flag,
   input: v.optional(v.unknown()),
 });
 
