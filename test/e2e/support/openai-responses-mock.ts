@@ -80,7 +80,8 @@ export class OpenAiResponsesMock {
   }
 
   #replyTo(request: ResponsesRequest): Reply & { text?: string } {
-    const [field] = Object.keys(request.text?.format?.schema?.properties ?? {});
+    const fields = Object.keys(request.text?.format?.schema?.properties ?? {});
+    const field = fields.find((name) => name in this.structured) ?? fields[0];
     if (field) {
       const value = this.structured[field];
       return value ? { text: JSON.stringify({ [field]: value }) } : { failure: { status: 400 } };

@@ -1,3 +1,4 @@
+import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { codex as agent } from '../../../src/seams/agents/codex/index.ts';
 import { test as base } from '../../support/test.ts';
@@ -53,6 +54,12 @@ export class RealCodex {
       [projects."${this.#world.folder('project')}"]
       trust_level = "trusted"`;
     this.#world.write('.codex/config.toml', settings);
+  }
+
+  /** Top-level or dotted keys. A `-c` would make it run embedded. */
+  set(...settings: string[]): void {
+    const path = '.codex/config.toml';
+    this.#world.write(path, [...settings, readFileSync(this.#world.path(path), 'utf8')].join('\n'));
   }
 
   /** The hooks that `switchboard-ctl setup` installs. */

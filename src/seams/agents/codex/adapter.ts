@@ -3,6 +3,7 @@ import { isSameFile } from '../../process/files.ts';
 import { readCwd } from '../../process/proc.ts';
 import type { AgentAdapter, AgentProcess, Helper, Hook, SessionHandle, SessionObserver } from '../agent.ts';
 import { codexHome, isSharedServer } from './command-line.ts';
+import { controlOf } from './control.ts';
 import { Home, type Settings } from './home.ts';
 import { parseHook } from './hooks.ts';
 import type { LinkState } from './server-link.ts';
@@ -24,6 +25,7 @@ export class CodexAdapter implements AgentAdapter {
     this.#homes.set(path, home);
     const observer = home.add(tui);
     return {
+      ...controlOf(home, observer),
       hook: (hook) => observer.ownHook(parseHook(hook)),
       stop: () => {
         home.remove(observer);

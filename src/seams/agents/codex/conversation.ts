@@ -40,6 +40,11 @@ export class Conversation {
     return this.#rollouts.get(writer)?.approver ?? this.#rollouts.get(MAIN)?.approver;
   }
 
+  rolloutOf(writer: string): string | undefined {
+    const path = this.#rollouts.get(writer)?.path;
+    return path && this.#tui.reach(path);
+  }
+
   isEscalated({ writer, callId }: OpenCall): boolean {
     return this.#rollouts.get(writer)?.isEscalated(callId) ?? false;
   }

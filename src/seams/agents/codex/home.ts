@@ -11,7 +11,7 @@ import { LOCKS, listeningPorts, SERVER_RECORD } from './host.ts';
 import { CodexObserver } from './observer.ts';
 import type { ServedThread } from './server-client.ts';
 import { ServerLink } from './server-link.ts';
-import { creationTime, descendantsOf } from './threads.ts';
+import { creationTime, descendantsOf, isWait } from './threads.ts';
 import type { Tui } from './tui.ts';
 
 /** A file's event comes before its descriptor shows in /proc, and before anything is written to it. */
@@ -31,7 +31,11 @@ function urgency({ state }: ServedThread): number {
 
 /** A TUI's earlier threads stay loaded for a minute. A wait in any of them must show. */
 function byPrecedence(a: ServedThread, b: ServedThread): number {
-  return urgency(b) - urgency(a) || b.enteredAt - a.enteredAt || (a.id < b.id ? 1 : -1);
+  return urgency(b) - urgency(a) || byRecency(a, b);
+}
+
+function byRecency(a: ServedThread, b: ServedThread): number {
+  return b.enteredAt - a.enteredAt || (a.id < b.id ? 1 : -1);
 }
 
 export class Home {
@@ -73,6 +77,7 @@ export class Home {
     observer.stop();
     clearTimeout(this.#unloaded.get(observer));
     for (const group of [this.observers, this.#ports, this.#unloaded]) group.delete(observer);
+    this.#watchWaits();
     if (this.observers.size > 0) return;
     this.link?.stop();
     for (const stop of this.#stops) stop();
@@ -88,6 +93,20 @@ export class Home {
     for (const observer of targets) observer.hook(hook);
     if (targets.length === 0) countFault('codex', 'hook_unbound');
     else if (owners.length === 0) this.#distribute();
+  }
+
+  /** Its row may show another, which it has left at work. */
+  threadOnScreen(observer: CodexObserver): ServedThread | undefined {
+    const roots = this.link?.threads()?.filter(({ parentId }) => !parentId) ?? [];
+    return this.#rootOf(observer, roots.sort(byRecency));
+  }
+
+  #watchWaits(): void {
+    const linked = this.#clients().filter(({ tui }) => tui.isLinked);
+    const waiting = this.link
+      ?.threads()
+      ?.filter(({ id, state }) => isWait(state) && linked.some((observer) => observer.includes(id)));
+    this.link?.client?.requests.watchOnly(waiting?.map(({ id }) => id) ?? []);
   }
 
   #clients(): CodexObserver[] {
@@ -150,6 +169,7 @@ export class Home {
           setTimeout(() => observer.serverLost(), RELOAD_WAIT_MS),
         );
     }
+    this.#watchWaits();
   }
 
   #rootOf(observer: CodexObserver, roots: readonly ServedThread[]): ServedThread | undefined {

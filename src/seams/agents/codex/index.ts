@@ -3,6 +3,7 @@ import type { Agent } from '../agent.ts';
 import { words } from '../arguments.ts';
 import { CodexAdapter } from './adapter.ts';
 import { codexHome, roleOf } from './command-line.ts';
+import { replyIn } from './rollout-content.ts';
 
 export const codex: Agent = {
   name: 'codex',
@@ -10,6 +11,7 @@ export const codex: Agent = {
   commands: ['codex'],
   paths: /\/@openai\/codex\/bin\/codex\.js$|(^|\/)codex-(x86_64|aarch64)-unknown-linux-(musl|gnu)$/,
   roleOf,
+  replyIn,
   options: {
     'codex-observer': {
       type: 'string',

@@ -1,9 +1,7 @@
 /** One turn of the session's own Codex, which leaves no thread behind and runs no hook. */
 import { execFile } from 'node:child_process';
-import { readlinkSync } from 'node:fs';
-import { attempt } from '../../process/files.ts';
 import type { AgentProcess } from '../agent.ts';
-import { codexHome } from './command-line.ts';
+import { ownProgram } from './own-program.ts';
 
 const TIMEOUT_MS = 45_000;
 const MAX_NAME_LENGTH = 40;
@@ -34,19 +32,18 @@ export function validName(output: string): string | undefined {
 
 /** Nothing for any failure: its text could quote the prompt. */
 export function askForName(
-  { pid, environment, cwd }: AgentProcess,
+  tui: AgentProcess,
   { model, prompt, reply }: NamingRequest,
   signal: AbortSignal,
 ): Promise<string | undefined> {
-  const executable = attempt(() => readlinkSync(`/proc/${pid}/exe`));
-  if (!executable) return Promise.resolve(undefined);
+  const program = ownProgram(tui);
+  if (!program) return Promise.resolve(undefined);
   const args = ['exec', '--ephemeral', '--skip-git-repo-check', '--sandbox', 'read-only', `--model=${model}`];
-  const env = { ...environment, CODEX_HOME: codexHome(environment, cwd) };
   return new Promise((resolve) => {
     const child = execFile(
-      executable,
+      program.executable,
       [...args, ...SETTINGS.flatMap((setting) => ['-c', setting]), '-'],
-      { cwd: '/', env, signal, timeout: TIMEOUT_MS, killSignal: 'SIGKILL' },
+      { ...program.options, signal, timeout: TIMEOUT_MS },
       (error, output) => resolve(error ? undefined : validName(output)),
     );
     // On stdin, because anyone can read a command line.

@@ -32,6 +32,10 @@ export class CodexObserver {
     return this.#conversation?.includes(threadId) ?? false;
   }
 
+  rolloutOf(writer: string): string | undefined {
+    return this.#conversation?.rolloutOf(writer);
+  }
+
   readOwnThreads(): void {
     const family = this.tui.isLinked ? undefined : this.#embedded.read();
     if (!family) return;

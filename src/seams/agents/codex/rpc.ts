@@ -19,9 +19,17 @@ const messageSchema = v.object({
   emittedAtMs: lenient(v.pipe(v.number(), v.minValue(0))),
 });
 
-/** None of these can change a thread. */
 export type Method =
-  'initialize' | 'thread/loaded/list' | 'thread/read' | 'thread/unsubscribe' | 'mcpServerStatus/list';
+  | 'initialize'
+  | 'mcpServerStatus/list'
+  | `thread/${'loaded/list' | 'read' | 'resume' | 'unsubscribe' | 'queue/add'}`
+  | `turn/${'start' | 'steer'}`;
+
+export interface Listener {
+  notified(method: string, params: unknown, at: number): void;
+  /** The TUI is asked too. Any reply, even an error, would decide it. */
+  asked(id: unknown, method: string, params: unknown): void;
+}
 
 export class Rpc {
   readonly opened: Promise<unknown>;
@@ -30,7 +38,7 @@ export class Rpc {
   readonly #pending = new Map<unknown, (result: unknown) => void>();
   #lastId = 0;
 
-  constructor(path: string, notified: (method: string, params: unknown, at: number) => void) {
+  constructor(path: string, listener: Listener) {
     this.#socket = new WebSocket('ws://localhost/', {
       createConnection: () => connect(path),
       handshakeTimeout: TIMEOUT_MS,
@@ -45,9 +53,9 @@ export class Rpc {
     this.#socket.on('message', (data) => {
       const message = parseOrNothing(messageSchema, parseJsonOrNothing(data.toString()));
       const { id, method, params, result, emittedAtMs = Number.POSITIVE_INFINITY } = message ?? {};
-      // One with a method and an id is a request meant for the TUI. Any reply, even an error, would decide it.
       if (!method) this.#pending.get(id)?.(result);
-      else if (id === undefined) notified(method, params, Math.min(emittedAtMs, Date.now()));
+      else if (id === undefined) listener.notified(method, params, Math.min(emittedAtMs, Date.now()));
+      else listener.asked(id, method, params);
     });
   }
 
@@ -56,7 +64,7 @@ export class Rpc {
   }
 
   /** Nothing for a refusal, a silence or a closed link. */
-  call(method: Method, params: object): Promise<unknown> {
+  call(method: Method, params: object, timeoutMs = TIMEOUT_MS): Promise<unknown> {
     if (!this.isOpen) return Promise.resolve(undefined);
     const id = ++this.#lastId;
     return new Promise((resolve) => {
@@ -65,10 +73,14 @@ export class Rpc {
         this.#pending.delete(id);
         resolve(result);
       };
-      const timer = setTimeout(settle, TIMEOUT_MS);
+      const timer = setTimeout(settle, timeoutMs);
       this.#pending.set(id, settle);
       this.#socket.send(JSON.stringify({ id, method, params }));
     });
+  }
+
+  reply(id: unknown, result: object): void {
+    this.#socket.send(JSON.stringify({ id, result }));
   }
 
   finishHandshake(): void {

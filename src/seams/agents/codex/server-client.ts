@@ -1,9 +1,11 @@
-/** One read-only connection to the shared server, and the threads that are loaded there. */
+/** One connection to the shared server, and the threads that are loaded there. */
 import { join } from 'node:path';
 import { countFault } from '../diagnostics.ts';
 import { loadTime, SERVER_SOCKET } from './host.ts';
+import { OpenRequests } from './open-requests.ts';
 import { Rpc } from './rpc.ts';
 import {
+  INTRODUCTION,
   parseNotice,
   parseThread,
   parseThreadList,
@@ -37,25 +39,29 @@ interface Entry {
 
 export class ServerClient {
   readonly closed: Promise<void>;
+  readonly rpc: Rpc;
+  readonly requests: OpenRequests;
   readonly #home: string;
-  readonly #rpc: Rpc;
   readonly #changed: () => void;
   readonly #entries = new Map<string, Entry>();
 
   constructor(home: string, changed: () => void) {
     this.#home = home;
     this.#changed = changed;
-    this.#rpc = new Rpc(join(home, SERVER_SOCKET), (method, params, at) => this.#notified(method, params, at));
-    this.closed = this.#rpc.closed;
+    this.rpc = new Rpc(join(home, SERVER_SOCKET), {
+      notified: (method, params, at) => this.#notified(method, params, at),
+      asked: (id, method, params) => void this.requests.asked(id, method, params),
+    });
+    this.requests = new OpenRequests(this.rpc);
+    this.closed = this.rpc.closed;
   }
 
   /** Resolves once every loaded thread is known. */
   async start(): Promise<void> {
-    const rpc = this.#rpc;
+    const rpc = this.rpc;
     await rpc.opened;
-    const clientInfo = { name: 'switchboard', version: '1' };
-    const capabilities = { experimentalApi: true, optOutNotificationMethods: UNWANTED };
-    if (!(await rpc.call('initialize', { clientInfo, capabilities }))) throw new Error('not initialized');
+    const capabilities = { ...INTRODUCTION.capabilities, optOutNotificationMethods: UNWANTED };
+    if (!(await rpc.call('initialize', { ...INTRODUCTION, capabilities }))) throw new Error('not initialized');
     rpc.finishHandshake();
     let cursor: string | undefined;
     do {
@@ -76,7 +82,7 @@ export class ServerClient {
   }
 
   close(): void {
-    this.#rpc.close();
+    this.rpc.close();
   }
 
   #entryOf(id: string): Entry {
@@ -86,6 +92,7 @@ export class ServerClient {
   }
 
   #notified(method: string, params: unknown, at: number): void {
+    if (method === 'serverRequest/resolved') this.requests.resolved(Object(params).requestId);
     const record = method === 'thread/started' ? parseThread(params) : undefined;
     const notice = record ?? parseNotice(params);
     if (!notice) return;
@@ -101,9 +108,12 @@ export class ServerClient {
       this.#entries.delete(id);
     } else if (known && method === 'thread/name/updated') {
       known.name = name;
+    } else if (method === 'thread/goal/updated') {
+      this.requests.takeEcho(id);
+      return;
     } else if (known && method === 'thread/goal/cleared') {
       // The only sign that a client has resumed a thread that was still loaded.
-      known.enteredAt = at;
+      if (!this.requests.takeEcho(id)) known.enteredAt = at;
     } else {
       return;
     }
@@ -113,17 +123,17 @@ export class ServerClient {
   async #read(threadId: string, entry: Entry, announced?: ThreadRecord): Promise<void> {
     if (entry.isBeingRead) return;
     entry.isBeingRead = true;
-    const record = announced ?? parseThread(await this.#rpc.call('thread/read', { threadId }));
+    const record = announced ?? parseThread(await this.rpc.call('thread/read', { threadId }));
     if (record?.parentId) {
       // A subscriber would keep the child loaded for ever. Its status comes regardless.
-      void this.#rpc.call('thread/unsubscribe', { threadId });
+      this.requests.leaveUnlessWatched(threadId);
     } else if (record && !record.isEphemeral) {
       const query = { threadId, serverName: TUI_SERVER, detail: 'toolsAndAuthOnly' };
-      entry.port = parseTuiPort(await this.#rpc.call('mcpServerStatus/list', query));
+      entry.port = parseTuiPort(await this.rpc.call('mcpServerStatus/list', query));
     }
     entry.isBeingRead = false;
     if (!record) {
-      if (this.#rpc.isOpen) countFault('codex', 'thread_unreadable');
+      if (this.rpc.isOpen) countFault('codex', 'thread_unreadable');
       return;
     }
     entry.record = record;

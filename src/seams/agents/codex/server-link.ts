@@ -30,8 +30,12 @@ export class ServerLink {
   }
 
   /** Nothing while there is no complete view. */
+  get client(): ServerClient | undefined {
+    return this.state === 'connected' ? this.#client : undefined;
+  }
+
   threads(): ServedThread[] | undefined {
-    return this.state === 'connected' ? this.#client?.threads() : undefined;
+    return this.client?.threads();
   }
 
   /** The server labels all of the user's later threads with the name of its first client, which must not be us. */

@@ -6,6 +6,15 @@ import { filePath, label, type Thread, type ThreadState, threadId } from './thre
 /** The MCP server that each TUI runs for its own threads, on a loopback port. */
 export const TUI_SERVER = 'codex_tui';
 
+export const INTRODUCTION = {
+  clientInfo: { name: 'switchboard', version: '1' },
+  capabilities: { experimentalApi: true },
+};
+
+export function textInput(text: string): object[] {
+  return [{ type: 'text', text, text_elements: [] }];
+}
+
 const statusSchema = v.object({ type: v.string(), activeFlags: lenient(v.array(v.unknown())) });
 
 const threadSchema = v.object({

@@ -2,15 +2,11 @@
 import { finished, isFinished, running } from '../../../core/children.ts';
 import type { Evidence } from '../../../core/evidence.ts';
 import { type Child, type ChildState, MAIN, type Report, type Session } from '../../../core/session.ts';
-import { type LiveThread, SERVER, type ThreadState } from './threads.ts';
+import { isWait, type LiveThread, SERVER, type ThreadState } from './threads.ts';
 import type { Tui } from './tui.ts';
 
 /** Long enough for the server to restart. */
 const LOST_LINK_GRACE_MS = 10_000;
-
-function isWait(state: ThreadState): state is 'approval' | 'user_input' {
-  return state === 'approval' || state === 'user_input';
-}
 
 /** Dates a state that was found and not seen to begin, so that it neither restarts a clock nor lifts a limit. */
 function foundSince({ decision, limit, failure }: Session, state: ThreadState): number {

@@ -21,6 +21,10 @@ export interface Thread {
 
 export type ThreadState = 'working' | 'idle' | 'failed' | Attention;
 
+export function isWait(state: ThreadState): state is Attention {
+  return state === 'approval' || state === 'user_input';
+}
+
 /** A thread as the shared server sees it. */
 export interface LiveThread extends Thread {
   readonly state: ThreadState;

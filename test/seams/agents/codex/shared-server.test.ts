@@ -39,7 +39,7 @@ test('with the observer off it never connects', async ({ stage }) => {
   expect([stage.server.connections, tui.status(), stage.adapter.health().mode]).toEqual([0, 'unknown', 'off']);
 });
 
-test('it answers no request, and asks nothing that changes a thread', async ({ stage }) => {
+test('while nothing waits, it answers no request and asks nothing that changes a thread', async ({ stage }) => {
   const { tui, id } = await working(stage);
   const threadId = await spawnChild(stage, tui, id);
   for (const request of [1, 2, 99])
