@@ -7,11 +7,12 @@ import { standInSystemctl } from '../support/stand-in-systemctl.ts';
 import { test } from '../support/test.ts';
 import { until } from '../support/wait.ts';
 import { Desktop } from './support/desktop.ts';
-import { agentWindow, BottomBar, CHIP_COLOURS } from './support/x11-bar.ts';
+import { agentWindow, BottomBar, CHIP_COLOURS, useSharpText } from './support/x11-bar.ts';
 
 const { working, idle, permission } = CHIP_COLOURS;
 
 test('W14: Polybar, started as its unit starts it, draws live sessions and a click reaches each', async ({ world }) => {
+  useSharpText(world);
   const desktop = await Desktop.start(world, 'i3');
   onTestFinished(() => desktop.stop());
   standInSystemctl(world);
@@ -37,6 +38,9 @@ test('W14: Polybar, started as its unit starts it, draws live sessions and a cli
   await reaches(third, permission);
   expect(existsSync(join(world.home, 'ran'))).toBe(false);
 
+  await world.ctl('name', 'set', second.cwd, 'w');
+  expect((await world.ctl('pick')).stdout).toContain('\t  w-Ünï 日本語\t');
+
   // The list reorders by workspace.
   await desktop.moveToWorkspace(first.windowId, 2);
   await until(async () => (await bar.shows(working))[0] > (await bar.shows(permission))[0]);
@@ -52,6 +56,7 @@ test('W14: Polybar, started as its unit starts it, draws live sessions and a cli
 });
 
 test('Polybar ends on the last of several changes that come together', async ({ world }) => {
+  useSharpText(world);
   const desktop = await Desktop.start(world, 'i3');
   const session = { pid: 7, cwd: '/app', hostname: 'box', started_at: '2026-01-02T03:04:05Z' };
   const line = (status) => `${JSON.stringify({ snapshot: { sessions: [{ ...session, status }] } })}\n`;

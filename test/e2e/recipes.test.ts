@@ -8,7 +8,7 @@ import { StandInClaude } from '../support/stand-in-claude.ts';
 import { test } from '../support/test.ts';
 import { until } from '../support/wait.ts';
 import { Desktop } from './support/desktop.ts';
-import { agentWindow, BottomBar, CHIP_COLOURS } from './support/x11-bar.ts';
+import { agentWindow, BottomBar, CHIP_COLOURS, useSharpText } from './support/x11-bar.ts';
 
 const { working, idle, permission } = CHIP_COLOURS;
 
@@ -17,6 +17,7 @@ async function recipe(world, bar) {
 }
 
 test('i3blocks draws live sessions in i3bar, and a click reaches each', async ({ world }) => {
+  useSharpText(world);
   const desktop = await Desktop.start(world, 'i3');
   onTestFinished(() => desktop.stop());
   const daemon = await world.startDaemon([], desktop.env);

@@ -8,6 +8,13 @@ const TIMEOUT_MS = 60_000;
 
 export const CHIP_COLOURS = { working: '#a6e3a1', idle: '#f9e2af', permission: '#f38ba8' };
 
+/** The one font that every machine has, unsmoothed, so that each pixel of a text has its exact colour. */
+export function useSharpText(world: World): void {
+  const sharp = '<match target="font"><edit name="antialias" mode="assign"><bool>false</bool></edit></match>';
+  const fonts = '<dir>/usr/share/fonts/truetype/dejavu</dir><cachedir prefix="xdg">fontconfig</cachedir>';
+  world.env.FONTCONFIG_FILE = world.write('fonts.conf', `<fontconfig>${fonts}${sharp}</fontconfig>`);
+}
+
 /** A stand-in agent in an xterm that has its project's name for a title. */
 export async function agentWindow(world: World, desktop: Desktop, project: string, record: Record<string, unknown>) {
   const agent = titledAgent(world, project);
