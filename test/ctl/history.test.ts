@@ -134,6 +134,15 @@ describe('timeline', () => {
     expect(timelineText(timeline, { columns: 80, palette: 'colour' })).toContain('\x1b[1;31m!');
   });
 
+  test.for([
+    [5, '!'],
+    [4, '▇'],
+  ])('draws a cell in which %d of 20 minutes are blocked as %s', ([minutes, glyph]) => {
+    const lane = session('a', 1);
+    const timeline = timelineOf([lane.to(0, 'permission'), lane.to(minutes, 'working'), lane(20, 'session_end')]);
+    expect(timelineText(timeline, { barWidth: 1, palette: 'plain' })).toContain(`claude a  ${glyph}  `);
+  });
+
   test('marks round local times, and dates at midnight', () => {
     const labels = (end, most) => ticksOf({ start: at(10), end: at(end) }, most).map(({ label }) => label);
     expect(labels(1200, 4)).toEqual(['12:00', '18:00', 'Jun 11']);

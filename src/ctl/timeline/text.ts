@@ -1,4 +1,5 @@
 /** The timeline for a terminal. Each look has its own glyph, so that it reads without colour. */
+import { sumOf } from '../../history/timeline/figures.ts';
 import type { Span } from '../../history/timeline/spans.ts';
 import type { Timeline } from '../../history/timeline/timeline.ts';
 import { clip, type Line, type Palette, pad, paint, type Style, span, widthOf, wrap } from '../../tui/line.ts';
@@ -44,22 +45,25 @@ const GLYPHS: Record<Look, [string, Style]> = {
   suspect: ['?', 'dim'],
 };
 
-/** A wait is what the reader looks for, so a quarter of a cell is enough to show it. */
-const WAIT_WEIGHT = 3;
+/** The look that fills most of a cell. A wait is what the reader looks for, so a quarter is enough for that. */
+function lookOf(shares: ReadonlyMap<Look, number> = new Map()): Look | undefined {
+  const ranked = [...shares].sort((a, b) => b[1] - a[1]);
+  const filled = sumOf(ranked, ([, share]) => share);
+  return (shares.get('permission') ?? -1) >= filled / 4 ? 'permission' : ranked[0]?.[0];
+}
 
-/** Each cell takes the look that fills most of it. */
-export function cellsOf(stretches: readonly Stretch[], extent: Span, width: number): (Look | undefined)[] {
+function cellsOf(stretches: readonly Stretch[], extent: Span, width: number): (Look | undefined)[] {
   const scale = width / Math.max(1, extent.end - extent.start);
   const shares = new Map<number, Map<Look, number>>();
   for (const { look, start, end } of stretches) {
     const [from, to] = [(start - extent.start) * scale, (end - extent.start) * scale];
     for (let cell = Math.floor(from); cell < to; cell++) {
-      const share = (Math.min(to, cell + 1) - Math.max(from, cell)) * (look === 'permission' ? WAIT_WEIGHT : 1);
+      const share = Math.min(to, cell + 1) - Math.max(from, cell);
       const looks = shares.get(cell) ?? new Map<Look, number>();
       if (share > 1e-9) shares.set(cell, looks.set(look, (looks.get(look) ?? 0) + share));
     }
   }
-  return Array.from({ length: width }, (_, cell) => [...(shares.get(cell) ?? [])].sort((a, b) => b[1] - a[1])[0]?.[0]);
+  return Array.from({ length: width }, (_, cell) => lookOf(shares.get(cell)));
 }
 
 function barOf(cells: readonly (Look | undefined)[]): Line {
