@@ -10,7 +10,6 @@ import { test } from '../support/test.ts';
 
 vi.mock('../../src/seams/process/death.ts');
 vi.mock('../../src/seams/process/proc.ts', { spy: true });
-vi.mock('../../src/protocol/log.ts');
 
 let deathNotices = [];
 

@@ -10,7 +10,6 @@ import { at, DAY, jsonOf, MINUTE, time } from '../../history/timeline/rig.ts';
 import { test } from '../../support/test.ts';
 import { FOLDER, logged } from './rig.ts';
 
-vi.mock('../../../src/protocol/log.ts');
 // Every process has been alive since before the log began.
 vi.mock('../../../src/seams/process/proc.ts', async (original) => ({
   ...(await original()),

@@ -1,4 +1,7 @@
 import { join } from 'node:path';
+import { hookSnippet } from '../../../src/ctl/setup/hook-settings.ts';
+import type { HookIntegration } from '../../../src/seams/agents/agent.ts';
+import { claude as claudeAgent } from '../../../src/seams/agents/claude/index.ts';
 import { test as base } from '../../support/test.ts';
 import { until } from '../../support/wait.ts';
 import type { World } from '../../support/world.ts';
@@ -65,22 +68,11 @@ export class RealClaude {
   }
 }
 
-/** The hooks of docs/agents/claude.md. */
+/** The hooks as a user would write them by hand, with none that is held. */
 export function hookSettings(): object {
-  const events = [
-    'SessionStart',
-    'UserPromptSubmit',
-    'PreToolUse',
-    'PermissionRequest',
-    'PostToolUse',
-    'Stop',
-    'SubagentStop',
-  ];
-  const hooks = events.map((event) => {
-    const matcher = event === 'PreToolUse' ? 'AskUserQuestion|ExitPlanMode' : undefined;
-    return [event, [{ matcher, hooks: [{ type: 'command', command: `switchboard-ctl hook ${event}`, timeout: 2 }] }]];
-  });
-  return { hooks: Object.fromEntries(hooks) };
+  return JSON.parse(
+    hookSnippet({ ...(claudeAgent.integration as HookIntegration), held: undefined }, 'switchboard-ctl'),
+  );
 }
 
 export const test = base.extend<{ claude: RealClaude }>({

@@ -10,8 +10,6 @@ import { staged, track, withTwoWindows } from '../../support/wm-conformance.ts';
 import { StandInHyprland } from '../../support/wm-hyprland.ts';
 import { StandInNiri } from '../../support/wm-niri.ts';
 
-vi.mock('../../../src/protocol/log.ts');
-
 async function niriShowing(world, title) {
   const stage = staged(new StandInNiri(world));
   await stage.start();
