@@ -86,7 +86,8 @@ static const char *scan_arguments(int argc, char **argv) {
     else if (word[0] != '-' && !command) command = word;
   }
   const char *dash = command ? strrchr(command, '-') : NULL;
-  is_hook = command && !strcmp(dash ? dash + 1 : command, "hook");
+  const char *ending = dash ? dash + 1 : command;
+  is_hook = ending && (!strcmp(ending, "hook") || !strcmp(ending, "statusline"));
   return socket_path;
 }
 

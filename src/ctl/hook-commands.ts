@@ -13,10 +13,16 @@ function hookCommand(agent: string, title: string): QuickCommand {
   };
 }
 
-/** The relay knows a hook by its name: `hook`, or one that ends in `-hook`. */
+const statusLine: QuickCommand = {
+  describe: "Forward Claude Code's status-line input, for its quota",
+  quick: (call) => hookCommand('claude', '').quick({ ...call, operands: ['StatusLine'] }),
+};
+
+/** The relay knows a hook by the end of its name: `hook` or `statusline`. */
 export const HOOK_COMMANDS = {
   hook: hookCommand('claude', 'Claude Code'),
   'codex-hook': hookCommand('codex', 'Codex'),
   'gemini-hook': hookCommand('gemini', 'Gemini CLI'),
   'pi-hook': hookCommand('pi', 'pi'),
+  'billing-statusline': statusLine,
 };

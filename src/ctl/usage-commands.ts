@@ -31,8 +31,4 @@ export const USAGE_COMMANDS: Record<string, CtlCommand> = {
     },
     local: async (invocation) => (await import('./pricing.ts')).pricing(invocation),
   },
-  'billing-statusline': {
-    describe: 'Do nothing, for status-line scripts that still call it',
-    quick: async () => '',
-  },
 };

@@ -66,6 +66,13 @@ describe('where the session file has no status', () => {
   });
 });
 
+live("billing-statusline publishes the quota in a status line's input", async ({ world }) => {
+  const claude = await StandInClaude.launch(world);
+  const input = world.write('input.json', JSON.stringify({ rate_limits: { five_hour: { used_percentage: 42 } } }));
+  await claude.terminal.run(`switchboard-ctl billing-statusline <${input}`);
+  expect((await rowNow(world, claude.pid)).quota).toEqual([{ window: 'five_hour', used_percent: 42 }]);
+});
+
 describe('a hook reaches', () => {
   live('L7: a session that discovery has not found yet', async ({ world }) => {
     const claude = await StandInClaude.launch(world, { command: world.installStandIn('unwatched/claude') });
