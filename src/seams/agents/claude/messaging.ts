@@ -17,17 +17,30 @@ const HELD: Delivery = {
   detail: 'Claude Code wants it accepted in the terminal; its "crossSessionInbound" setting decides that',
 };
 
+/** Claude Code escapes its own tags with a backslash. */
+function plain(text: string): string {
+  return text.replaceAll('\\', '').trim();
+}
+
+/** On lines of its own: the wording that Claude Code puts around every message holds many a short one, like "no". */
+function quotes(said: string | undefined, text: string): boolean {
+  const lines = (all = '') => `\n${all.split('\n').map(plain).join('\n').trim()}\n`;
+  return lines(said).includes(lines(text));
+}
+
 function awaitEvidence(transcript: string, text: string, signal: AbortSignal): Promise<Delivery> {
   return new Promise((resolve, reject) => {
     let timer = setTimeout(() => {
-      reject(new Error('the message was written to its socket, but its transcript does not show it'));
+      reject(
+        new Error('the message was written to its socket, but its transcript does not show it, as happens to a repeat'),
+      );
     }, EVIDENCE_WAIT_MS);
     const stop = tailFile(transcript, 0, (lines) => {
       for (const entry of lines.map(parseEntry)) {
-        const isOurs = entry?.content?.trim() === text.trim();
+        const isOurs = entry?.content !== undefined && plain(entry.content) === plain(text);
         const said = entry?.type === 'user' && !entry.isSidechain ? entry.message?.content : undefined;
         if (entry?.type === 'system' && entry.content?.startsWith('Held peer message')) resolve(HELD);
-        if ((isOurs && entry?.operation === 'remove') || said?.some((block) => block.text?.includes(text.trim()))) {
+        if ((isOurs && entry?.operation === 'remove') || said?.some((block) => quotes(block.text, text))) {
           resolve({ outcome: 'delivered' });
         }
         if (!isOurs || entry?.operation !== 'enqueue') continue;

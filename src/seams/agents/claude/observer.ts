@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import type { Evidence } from '../../../core/evidence.ts';
 import { MAIN, type Prompt, RESTORED } from '../../../core/session.ts';
 import type { Delivery } from '../../../protocol/prompts.ts';
-import { rootFor } from '../../process/proc.ts';
+import { readStat, rootFor } from '../../process/proc.ts';
 import type { AgentProcess, Hook, SessionHandle, SessionObserver } from '../agent.ts';
 import type { Offer, PromptContent } from '../control.ts';
 import { attachedJob } from './command-line.ts';
@@ -100,6 +100,8 @@ export class ClaudeObserver implements SessionObserver, Party {
         detail: 'this Claude Code has no message socket: it is starting, too old, sandboxed or --bare',
       };
     }
+    // It would read the message at `fg`, long after this had reported a failure.
+    if (!this.wantedJob && readStat(this.#process.pid)?.stopped) throw new Error('it is suspended; nothing was sent');
     const delivery = await sendMessage(this.#root + socketPath, transcript, text);
     // So that a `wait` which follows does not find the idle from before.
     if (this.#held?.activity === 'working') this.#settle();
