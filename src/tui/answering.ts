@@ -4,7 +4,9 @@ import type { Answer, QueuedPrompt } from '../protocol/prompts.ts';
 /** Progress through one prompt. It starts afresh for another id. */
 export interface Reading {
   readonly id: string;
+  /** In lines as wrapped at `width`. At another width the same count could skip text, so reading starts again. */
   readonly scroll: number;
+  readonly width?: number;
   /** The labels chosen for the questions before the one on show. */
   readonly chosen: readonly (readonly string[])[];
   /** Ticked so far, in a question that takes several. */
@@ -15,6 +17,14 @@ export interface AnswerStep {
   readonly reading: Reading;
   readonly answer?: Answer;
   readonly notice?: string;
+}
+
+/** How the pane last drew a request: its first line in view, how many are in view, and how many come after. */
+export interface Page {
+  readonly width: number;
+  readonly start: number;
+  readonly shown: number;
+  readonly unseen: number;
 }
 
 export const VERDICT_KEYS = { y: 'allow', a: 'allow-session', n: 'deny' } as const;
@@ -30,14 +40,10 @@ function choose(prompt: QueuedPrompt, reading: Reading, labels: readonly string[
   return { reading, answer: { kind: 'choose', choices: chosen.map((group) => [...group]) } };
 }
 
-/** Nothing for a key that means nothing to this prompt. `page` is how the pane last drew it. */
-export function answerKey(
-  prompt: QueuedPrompt,
-  reading: Reading,
-  key: string,
-  page: { shown: number; unseen: number },
-): AnswerStep | undefined {
-  if (key === 'space') return { reading: { ...reading, scroll: page.unseen > 0 ? reading.scroll + page.shown : 0 } };
+/** Nothing for a key that means nothing to this prompt. */
+export function answerKey(prompt: QueuedPrompt, reading: Reading, key: string, page: Page): AnswerStep | undefined {
+  const { width, start, shown, unseen } = page;
+  if (key === 'space') return { reading: { ...reading, width, scroll: unseen > 0 ? start + shown : 0 } };
 
   const question = prompt.answers.includes('choose') ? prompt.questions?.[reading.chosen.length] : undefined;
   const label = /^[1-9]$/.test(key) ? question?.options[Number(key) - 1]?.label : undefined;
@@ -55,6 +61,6 @@ export function answerKey(
 
   const kind = Object.hasOwn(VERDICT_KEYS, key) ? VERDICT_KEYS[key as keyof typeof VERDICT_KEYS] : undefined;
   if (!kind || !prompt.answers.includes(kind)) return undefined;
-  if (kind !== 'deny' && page.unseen > 0) return { reading, notice: 'read it to the end first: space shows more' };
+  if (kind !== 'deny' && unseen > 0) return { reading, notice: 'read it to the end first: space shows more' };
   return { reading, answer: { kind } };
 }

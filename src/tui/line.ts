@@ -24,6 +24,8 @@ export interface Span {
 export type Line = readonly Span[];
 
 const graphemes = new Intl.Segmenter();
+/** One column to a character. Segmenting a long run of it, like a minified file, would take seconds. */
+const PLAIN = /^[ -~]*$/;
 
 /** Every piece of text reaches the screen through here. */
 export function span(text: string, style?: Style): Span {
@@ -31,11 +33,11 @@ export function span(text: string, style?: Style): Span {
 }
 
 export function widthOf(text: string): number {
-  return stringWidth(printable(text));
+  return PLAIN.test(text) ? text.length : stringWidth(printable(text));
 }
 
 export function charactersOf(text: string): string[] {
-  return Array.from(graphemes.segment(text), ({ segment }) => segment);
+  return PLAIN.test(text) ? [...text] : Array.from(graphemes.segment(text), ({ segment }) => segment);
 }
 
 /** Shortens to `width` columns with an ellipsis, at the end or the start, never inside a character. */

@@ -5,20 +5,18 @@ import type { Ask } from '../protocol/requests.ts';
 import type { Snapshot, WireSession } from '../protocol/snapshot.ts';
 import { answerKey, readingOf } from './answering.ts';
 import { Details } from './details.ts';
+import { KeyGuard } from './key-guard.ts';
 import { openScreen } from './screen.ts';
 import { follow, INITIAL_STATE, type Key, matching, press, select } from './state.ts';
 import { disconnectedView, type Frame, liveView } from './view.ts';
 
 const TICK_MS = 1000;
-/** A key this soon after one prompt has given way to another was meant for the first. */
-const REPLACED_PROMPT_MS = 700;
 
 export async function showLive(feed: AsyncIterable<Snapshot | string>, ask: Ask): Promise<void> {
   let latest: Snapshot | string | undefined;
   let state = INITIAL_STATE;
   let frame: Frame = { lines: [], targets: [], scroll: 0 };
-  let lastAsked: { id: string; seenAt: number } | undefined;
-  let mayAnswerAt = 0;
+  const guard = new KeyGuard();
   const details = new Details(ask, redraw);
   const screen = openScreen({ key: takeKey, click: takeClick, redraw });
 
@@ -28,21 +26,13 @@ export async function showLive(feed: AsyncIterable<Snapshot | string>, ask: Ask)
 
   function redraw(): void {
     if (latest === undefined) return;
-    const wasAsking = frame.asking?.prompt.id;
     const viewport = { ...screen.size(), now: Date.now(), home: homedir() };
     const detail = details.of(state.showsDetail && state.mode !== 'help' ? selected() : undefined);
     frame =
       typeof latest === 'string'
         ? { ...frame, lines: disconnectedView(latest, viewport.width), targets: [], asking: undefined }
         : liveView(latest, state, detail, viewport, frame.scroll);
-    const now = performance.now();
-    if (wasAsking) lastAsked = { id: wasAsking, seenAt: now };
-    const isReplaced =
-      frame.asking &&
-      lastAsked &&
-      frame.asking.prompt.id !== lastAsked.id &&
-      now - lastAsked.seenAt < REPLACED_PROMPT_MS;
-    if (isReplaced) mayAnswerAt = now + REPLACED_PROMPT_MS;
+    guard.drawn(frame.asking?.prompt.id, performance.now());
     screen.draw(frame.lines);
   }
 
@@ -55,17 +45,15 @@ export async function showLive(feed: AsyncIterable<Snapshot | string>, ask: Ask)
 
   /** Returns whether the key was the prompt's. */
   function answerWith({ name }: Key): boolean {
+    const isStray = guard.isStray(name, performance.now());
     if (!frame.asking || state.mode !== 'list') return false;
     const { prompt, page } = frame.asking;
     const step = answerKey(prompt, readingOf(prompt, state.reading), name, page);
     if (!step) return false;
-    const isHasty = step.answer && performance.now() < mayAnswerAt;
-    state = {
-      ...state,
-      reading: step.reading,
-      notice: isHasty ? 'this is a new prompt; press again to answer it' : step.notice,
-    };
-    if (step.answer && !isHasty) {
+    state = isStray
+      ? { ...state, notice: 'this is a new prompt; press again to answer it' }
+      : { ...state, reading: step.reading, notice: step.notice };
+    if (step.answer && !isStray) {
       ask({ cmd: 'answer', id: prompt.id, answer: step.answer })
         .catch(complain('answer'))
         .finally(() => {
@@ -85,6 +73,8 @@ export async function showLive(feed: AsyncIterable<Snapshot | string>, ask: Ask)
   }
 
   function takeKey(key: Key): void {
+    // Pasted text is never a command: any `y` in it would allow the prompt on show.
+    if (key.isPasted && (state.mode !== 'filter' || /\p{Cc}/u.test(key.text ?? '\n'))) return;
     if (answerWith(key)) return;
     const step = press(state, key, sessions(), Math.max(1, new Set(frame.targets).size - 2));
     state = step.state;

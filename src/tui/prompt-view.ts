@@ -1,16 +1,21 @@
 /** The pane under the list, while the selected session has a prompt open. */
 import type { QueuedPrompt } from '../protocol/prompts.ts';
-import type { Reading } from './answering.ts';
+import type { Page, Reading } from './answering.ts';
 import { type Line, span, widthOf, wrap } from './line.ts';
 
 export interface PromptPane {
   readonly lines: readonly Line[];
-  /** How many lines of the request are in view, and how many come after them. */
-  readonly page: { readonly shown: number; readonly unseen: number };
+  readonly page: Page;
 }
 
+/** A request can be a whole file, and the pane is drawn at every key and tick. */
+let lastQuoted: { text: string; width: number; lines: Line[] } | undefined;
+
 function quoted(text: string, width: number): Line[] {
-  return wrap(text, width - 4).map((line) => [span('  │ ', 'dim'), span(line)]);
+  if (lastQuoted?.text !== text || lastQuoted.width !== width) {
+    lastQuoted = { text, width, lines: wrap(text, width - 4).map((line) => [span('  │ ', 'dim'), span(line)]) };
+  }
+  return lastQuoted.lines;
 }
 
 function body(
@@ -64,7 +69,7 @@ export function promptPane(
   const rest = ` · ${asker}${others > 0 ? ` · ${others} more after this` : ''} `;
   const all = body(prompt, reading, width);
   const room = Math.max(1, maxHeight - 2);
-  const start = Math.max(0, Math.min(reading.scroll, all.length - room));
+  const start = Math.max(0, Math.min(reading.width === width ? reading.scroll : 0, all.length - room));
   const shown = all.slice(start, start + room);
   const unseen = all.length - start - shown.length;
   const rule = '─'.repeat(Math.max(0, width - widthOf(what + rest) - 3));
@@ -74,6 +79,6 @@ export function promptPane(
       ...shown,
       keysLine(prompt, reading, unseen),
     ],
-    page: { shown: shown.length, unseen },
+    page: { width, start, shown: shown.length, unseen },
   };
 }

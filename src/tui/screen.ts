@@ -24,6 +24,8 @@ interface MouseEvent {
 const ERASE_TO_END = '\x1b[K';
 /** Presses and the wheel only: reporting motion would wake us for every move of the pointer. */
 const mouseReporting = (isOn: boolean) => `\x1b[?1000${isOn ? 'h' : 'l'}\x1b[?1006${isOn ? 'h' : 'l'}`;
+const pasteMarking = (isOn: boolean) => `\x1b[?2004${isOn ? 'h' : 'l'}`;
+const PASTE = { start: '\x1b[200~', end: '\x1b[201~' };
 
 /** Takes over the terminal, and gives it back however the process exits. */
 export function openScreen(input: Input): Screen {
@@ -31,16 +33,19 @@ export function openScreen(input: Input): Screen {
   const program = blessed.program({ tput: false } as unknown as blessed.Widgets.IScreenOptions);
   const palette = process.env.NO_COLOR ? 'monochrome' : 'colour';
   let onScreen: string[] = [];
+  let isPasteOpen = false;
+  let isPasted = false;
+  let carried = '';
 
   function enter(): void {
     program.alternateBuffer();
     program.hideCursor();
-    program.write(mouseReporting(true));
+    program.write(mouseReporting(true) + pasteMarking(true));
     repaint();
   }
 
   function leave(): void {
-    program.write(mouseReporting(false));
+    program.write(mouseReporting(false) + pasteMarking(false));
     program.showCursor();
     program.normalBuffer();
   }
@@ -51,9 +56,18 @@ export function openScreen(input: Input): Screen {
     setImmediate(input.redraw);
   }
 
+  // blessed drops the marks around a paste, but hands over each chunk before its keys.
+  program.on('data', (chunk: Buffer) => {
+    // A mark can be split between two reads.
+    const text = carried + chunk.toString('latin1');
+    carried = text.slice(1 - PASTE.end.length);
+    const [start, end] = [text.lastIndexOf(PASTE.start), text.lastIndexOf(PASTE.end)];
+    isPasted = isPasteOpen || start >= 0;
+    if (start !== end) isPasteOpen = start > end;
+  });
   program.on('keypress', (text: string | undefined, { full }: { full: string }) => {
     // blessed reports a carriage return twice, the other time as `enter`.
-    if (full !== 'return') input.key({ name: full, text });
+    if (full !== 'return') input.key({ name: full, text, isPasted });
   });
   program.on('mouse', ({ action, button, y }: MouseEvent) => {
     if (action === 'mousedown' && button === 'left') input.click(y);

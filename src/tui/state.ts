@@ -57,6 +57,7 @@ export interface Key {
   readonly name: string;
   /** What it types, if anything. */
   readonly text?: string;
+  readonly isPasted?: boolean;
 }
 
 export interface Step {

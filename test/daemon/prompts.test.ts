@@ -2,6 +2,7 @@ import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { describe, expect, onTestFinished } from 'vitest';
 import { readImage, readStat } from '../../src/seams/process/proc.ts';
+import { EmulatedScreen } from '../support/screen.ts';
 import { entries, StandInClaude } from '../support/stand-in-claude.ts';
 import { live, test } from '../support/test.ts';
 import { sleep, until } from '../support/wait.ts';
@@ -132,6 +133,23 @@ describe('a held prompt', () => {
       stderr: expect.stringContaining('no open prompt'),
     });
     expect(await prompts(world)).toEqual([next]);
+  });
+
+  live('is not answered by text pasted into the list', async ({ world }) => {
+    const { listed, decision } = await ask(world, await busyClaude(world), make);
+    await listed();
+    const terminal = world.terminal();
+    const screen = new EmulatedScreen(terminal);
+    terminal.type('claude-tui\n');
+    await screen.shows(/y allow/);
+    expect(terminal.output.lastIndexOf('\x1b[?2004h')).toBeGreaterThan(terminal.output.indexOf('\x1b[?1049h'));
+    terminal.type('\x1b[200~my text\x1b[201~');
+    // A key that comes in one read with the paste is dropped with it.
+    await until(() => terminal.type('/') ?? screen.text().includes('▏'));
+    terminal.type('\x1b[200~x\x1b[201~');
+    await screen.shows(/x▏/);
+    await world.ctl('answer', (await prompts(world))[0].id, 'deny');
+    expect(await decision()).toMatchObject({ behavior: 'deny' });
   });
 
   live('cannot be answered by an agent, its own or another', async ({ world }) => {

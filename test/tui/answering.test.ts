@@ -45,6 +45,15 @@ test('a long request can be denied at once, and allowed after paging', () => {
   ]);
 });
 
+test('widening the terminal between pages skips nothing', () => {
+  const prompt = { ...base, text: Array.from({ length: 80 }, (_, index) => `word${index}`).join(' ') };
+  const start = readingOf(prompt);
+  const { reading } = answerKey(prompt, start, 'space', promptPane(prompt, start, 0, 20, 8).page);
+  const { lines, page } = promptPane(prompt, reading, 0, 60, 8);
+  expect(paint(lines[1], 60)).toContain('word0 ');
+  expect(answerKey(prompt, reading, 'y', page).answer).toBeUndefined();
+});
+
 test('questions are answered in turn, and several options by ticking', () => {
   const options = ['Red', 'Blue', 'Green'].map((label) => ({ label }));
   const questions = [
