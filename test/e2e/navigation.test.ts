@@ -1,4 +1,4 @@
-import { existsSync, readFileSync } from 'node:fs';
+import { copyFileSync, existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect } from 'vitest';
 import { focusedNow, jump, rowsNow, untilFocused, untilNavigable } from '../support/navigation.ts';
@@ -17,33 +17,33 @@ function snippet(start) {
   return manual.split('\n').filter((line) => line.startsWith(start));
 }
 
+async function server(world, program, names) {
+  const config = world.write('tmux.conf', `${snippet('bind-key').join('\n')}\nset -s escape-time 0\n`);
+  const command = [program, '-f', config, '-S', world.path('tmux.sock')];
+  const tmux = async (...args) => (await world.run(program, [...command.slice(1), ...args])).stdout.trim();
+  const agents = [];
+  for (const name of names) {
+    const { script, started } = titledAgent(world, name);
+    await tmux('new-session', '-d', '-s', name, script);
+    agents.push(await started());
+  }
+  async function attach(session) {
+    const terminal = world.terminal();
+    const screen = new EmulatedScreen(terminal);
+    terminal.type(`${command.join(' ')} attach -t ${session}\n`);
+    const shows = ({ pid }) => screen.shows(new RegExp(`<pid ${pid}>`));
+    await shows(agents[names.indexOf(session)]);
+    return { terminal, screen, shows };
+  }
+  return { tmux, agents, attach };
+}
+
 describe.for([
   ['tmux', 'tmux'],
   ['the newest tmux', process.env.TMUX_NEWEST ?? 'tmux'],
 ])('%s with no window manager', ([, program]) => {
-  async function server(world, names) {
-    const config = world.write('tmux.conf', `${snippet('bind-key').join('\n')}\nset -s escape-time 0\n`);
-    const command = [program, '-f', config, '-S', world.path('tmux.sock')];
-    const tmux = async (...args) => (await world.run(program, [...command.slice(1), ...args])).stdout.trim();
-    const agents = [];
-    for (const name of names) {
-      const { script, started } = titledAgent(world, name);
-      await tmux('new-session', '-d', '-s', name, script);
-      agents.push(await started());
-    }
-    async function attach(session) {
-      const terminal = world.terminal();
-      const screen = new EmulatedScreen(terminal);
-      terminal.type(`${command.join(' ')} attach -t ${session}\n`);
-      const shows = ({ pid }) => screen.shows(new RegExp(`<pid ${pid}>`));
-      await shows(agents[names.indexOf(session)]);
-      return { terminal, screen, shows };
-    }
-    return { tmux, agents, attach };
-  }
-
   test('its key bindings move the client that pressed them, and focused follows its own keys', async ({ world }) => {
-    const { agents, attach } = await server(world, ['alpha', 'beta', 'gamma']);
+    const { agents, attach } = await server(world, program, ['alpha', 'beta', 'gamma']);
     const [alpha, beta, gamma] = agents;
     await world.startDaemon(NO_BACKSTOP);
     const other = await attach('gamma');
@@ -70,7 +70,7 @@ describe.for([
 
   test('F14: fifty sessions start no subprocess, and the server is left as it was', async ({ world }) => {
     const names = Array.from({ length: 54 }, (_, index) => `s${index}`);
-    const { tmux, agents, attach } = await server(world, names);
+    const { tmux, agents, attach } = await server(world, program, names);
     const { terminal, shows } = await attach('s0');
     const fired = world.path('hook-fired');
     for (const hook of ['client-attached', 'client-detached', 'session-created']) {
@@ -100,8 +100,19 @@ describe.for([
     expect([subprocessFootprint(daemon.pid), existsSync(fired)]).toEqual([0, false]);
   });
 
+  test('focused follows a pane that closes with no key pressed', async ({ world }) => {
+    const { tmux, agents, attach } = await server(world, program, ['alpha']);
+    await attach('alpha');
+    const pid = await tmux('split-window', '-PF', '#{pane_pid}', 'exec sleep 600');
+    await world.startDaemon(NO_BACKSTOP);
+    await untilNavigable(world, ...agents);
+    expect(await focusedNow(world)).toEqual([]);
+    process.kill(Number(pid));
+    await untilFocused(world, ...agents);
+  });
+
   test('a jump passes through tmux inside tmux, and unzooms', async ({ world }) => {
-    const { tmux, agents, attach } = await server(world, ['outer']);
+    const { tmux, agents, attach } = await server(world, program, ['outer']);
     const { script, started } = titledAgent(world, 'inner');
     await tmux('split-window', `env -u TMUX ${program} -L inner new-session ${script} \\; new-window`);
     const inner = await started();
@@ -113,6 +124,23 @@ describe.for([
     await jump(world, 'cycle');
     await shows(inner);
     expect(await focusedNow(world)).toEqual([inner.pid]);
+  });
+});
+
+test("other programs' ptys bring on no listing of tmux", async ({ world }) => {
+  // A copy, because running the server's own executable is a cue.
+  const program = world.path('programs/tmux');
+  copyFileSync((await world.run('sh', ['-c', 'command -v tmux'])).stdout.trim(), program);
+  const { agents, attach } = await server(world, program, ['alpha']);
+  await attach('alpha');
+  await world.startDaemon(NO_BACKSTOP);
+  await untilFocused(world, ...agents);
+  const listings = async () =>
+    (await world.run('tmux', ['-S', world.path('tmux.sock'), 'show-messages'])).stdout.match(/list-panes/g).length;
+  await until(async () => {
+    const before = await listings();
+    for (let made = 0; made < 3; made++) await world.terminal().run('sleep 0.1');
+    return (await listings()) === before;
   });
 });
 

@@ -3,6 +3,7 @@ import { readlinkSync } from 'node:fs';
 import { watchDeath } from '../process/death.ts';
 import { attempt } from '../process/files.ts';
 import { IN, watchInode } from '../process/inotify.ts';
+import type { Stop } from '../process/native.ts';
 import { readStat } from '../process/proc.ts';
 import { namedSocketsOf, peerOf, searchProcesses, socketInodesOf } from './descriptors.ts';
 import { ownerFrom } from './owner.ts';
@@ -17,6 +18,7 @@ export interface ClientEvents {
   keyTaken(): void;
   /** The program was started again: to attach, or to run a command. */
   launched(): void;
+  /** A client has exited, or the program of a pane that one shows. */
   left(): void;
   /** Another client is now the one most recently typed in. */
   moved(): void;
@@ -29,7 +31,7 @@ export class ClientWatch {
   readonly #panes = watchInput(() => {
     this.#isKeyAstray = false;
   });
-  readonly #deaths = new WatchSet((pid: number) => watchDeath(pid, () => this.#events.left()));
+  readonly #deaths = new WatchSet((pid: number) => this.#watchExit(pid));
   readonly #launches = new WatchSet((path: string) => watchInode(path, IN.OPEN, () => this.#events.launched()));
   #lastUsed: string | undefined;
   #isKeyAstray = false;
@@ -43,9 +45,9 @@ export class ClientWatch {
     this.#launches.keep(installed ? [running, installed] : [running]);
   }
 
-  follow(clients: readonly Seat[], activePaneTtys: readonly string[]): void {
+  follow(clients: readonly Seat[], activePaneTtys: readonly string[], activePanePids: readonly number[] = []): void {
     this.#clients.keep(clients.map(({ tty }) => tty));
-    this.#deaths.keep(clients.map(({ pid }) => pid));
+    this.#deaths.keep([...clients.map(({ pid }) => pid), ...activePanePids.filter((pid) => pid > 0)]);
     this.#panes.keep(activePaneTtys);
     for (const tty of this.#usedAt.keys()) if (!clients.some((client) => client.tty === tty)) this.#usedAt.delete(tty);
   }
@@ -58,6 +60,13 @@ export class ClientWatch {
     clearTimeout(this.#timer);
     this.follow([], []);
     this.#launches.keep([]);
+  }
+
+  #watchExit(pid: number): Stop {
+    const stop = attempt(() => watchDeath(pid, () => this.#events.left()));
+    // It may have gone since it was listed.
+    if (!stop) this.#events.left();
+    return stop ?? (() => {});
   }
 
   #typedAtClient(tty: string): void {

@@ -1,11 +1,10 @@
 /** Follows a tty outwards, terminal by terminal, to a window. It answers from memory, and says when to ask again. */
-import { APPEARED, VANISHED, watchFolder } from '../process/folder-watch.ts';
-import type { Stop } from '../process/native.ts';
 import { readEnvironment } from '../process/proc.ts';
 import type { ProcessStat } from '../process/stat.ts';
 import type { WindowTracker } from '../wm/tracker.ts';
 import { DesktopView } from './desktop-view.ts';
 import { findOwner, ownerFrom } from './owner.ts';
+import { PtyWatch } from './pty-watch.ts';
 import { GENERIC } from './registry.ts';
 import { type Route, routeForJump, type Step } from './route.ts';
 import { nowhere, Station } from './station.ts';
@@ -14,7 +13,6 @@ import type { Occupant, Owner, Pane, Seat, TerminalBackend } from './terminal.ts
 const MAX_DEPTH = 8;
 /** A server needs a moment after its exec before it listens. */
 const NEW_SERVER_READS_MS = [0, 300, 2000];
-const PTY_BURST_MS = 30;
 
 /** A seat, and the terminal that draws it once that is known. */
 interface Link {
@@ -38,8 +36,9 @@ export class Locator {
   readonly #desktop: DesktopView;
   readonly #links = new Map<string, Link>();
   readonly #stations = new Map<string, Station>();
-  #stopPtyWatch: Stop | undefined;
-  #ptyTimer: NodeJS.Timeout | undefined;
+  readonly #ptys = new PtyWatch(() => {
+    for (const station of this.#ptyFollowers()) station.readIfPtysChanged();
+  });
   /** Owners are looked up one to a turn of the event loop, so that two hundred at once hold up no hook. */
   #lookups: Promise<void> = Promise.resolve();
 
@@ -112,7 +111,8 @@ export class Locator {
       station.stop();
     }
     this.#desktop.reviewTitles();
-    this.#watchPtys([...this.#stations.values()].some(({ terminal }) => terminal?.followsPtys?.()));
+    if (this.#ptyFollowers().length > 0) this.#ptys.start();
+    else this.#ptys.stop();
   }
 
   #paneOf({ seat, station, obstacle }: Link): Pane {
@@ -165,25 +165,11 @@ export class Locator {
     return station;
   }
 
-  /** Unwatched unless some terminal cares, because every new shell on the machine makes a pty. */
-  #watchPtys(isWanted: boolean): void {
-    if (isWanted) {
-      this.#stopPtyWatch ??= watchFolder('/dev/pts', APPEARED | VANISHED, () => this.#ptysChanged());
-      return;
-    }
-    clearTimeout(this.#ptyTimer);
-    this.#stopPtyWatch?.();
-    this.#stopPtyWatch = this.#ptyTimer = undefined;
-  }
-
-  #ptysChanged(): void {
-    this.#ptyTimer ??= setTimeout(() => {
-      this.#ptyTimer = undefined;
-      for (const station of this.#stations.values()) {
-        // A tab that opens out of sight is noticed when its window gains the focus.
-        const mayShow = station.windows().length === 0 || this.#desktop.hasFocus(station);
-        if (mayShow && station.terminal?.followsPtys?.()) station.readAfter(0);
-      }
-    }, PTY_BURST_MS);
+  /** A tab that opens out of sight is noticed when its window gains the focus. */
+  #ptyFollowers(): Station[] {
+    return [...this.#stations.values()].filter(
+      (station) =>
+        station.terminal?.followsPtys?.() && (station.windows().length === 0 || this.#desktop.hasFocus(station)),
+    );
   }
 }

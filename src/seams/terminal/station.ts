@@ -6,7 +6,8 @@ import { attempt } from '../process/files.ts';
 import type { Stop } from '../process/native.ts';
 import { pidExists } from '../process/proc.ts';
 import type { Window } from '../wm/tracker.ts';
-import { familyOf } from './owner.ts';
+import { mastersOf } from './descriptors.ts';
+import { birthOfTty, familyOf } from './owner.ts';
 import type { End, Occupant, Owner, Pane, Seat, Terminal, TerminalBackend } from './terminal.ts';
 
 /** After these, only the next event or jump tries again. */
@@ -40,6 +41,8 @@ export class Station {
   #timer: NodeJS.Timeout | undefined;
   #failure: string | undefined;
   #failures = 0;
+  /** The owner's ptys as of the last read and the next, where they are what brought it on. */
+  #ptys: { last?: string; next?: string } = {};
 
   constructor(owner: Owner, backend: TerminalBackend, surroundings: Surroundings) {
     this.owner = owner;
@@ -85,6 +88,16 @@ export class Station {
     this.#arm();
   }
 
+  readIfPtysChanged(): void {
+    // A number that was freed is the next to be given out.
+    const ptys = mastersOf(this.owner.pid)
+      .map((tty) => `${tty}@${birthOfTty(tty)}`)
+      .join();
+    if (ptys === this.#ptys.last) return;
+    this.#ptys.next = ptys;
+    this.readAfter(0);
+  }
+
   /** Never rejects. A read that is under way and fails is not followed by another, which would fail as slowly. */
   async readForJump(seat: Seat): Promise<void> {
     while (this.#reading) {
@@ -121,6 +134,7 @@ export class Station {
   #read(jumpTo?: Seat): Promise<void> {
     clearTimeout(this.#timer);
     const seats = [...this.seats];
+    this.#ptys = { last: this.#ptys.next };
     this.#reading = this.#tryRead(seats, jumpTo).then(() => {
       this.#covered = seats;
       this.#reading = undefined;

@@ -73,7 +73,7 @@ export interface Terminal {
   followsTitles?(): boolean;
   /** Not called for a spinner. */
   retitled?(window: Window): void;
-  /** Whether it wants a read when a pty is made or closed, as happens with each tab or pane. */
+  /** Whether it wants a read when it makes or closes a pty, as happens with each tab or pane. */
   followsPtys?(): boolean;
   stop(): void;
 }

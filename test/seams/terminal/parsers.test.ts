@@ -40,12 +40,12 @@ test("tmux's listing leaves out dead panes and control clients", () => {
       'pane /dev/pts/3 %1 $0 0',
       'pane /dev/pts/3 %1 $2 0',
       'pane /dev/pts/3 %9 $0 1',
-      'client /dev/pts/1 70 $0 %1 /dev/pts/3 12 0',
-      'client /dev/pts/2 71 $0 %1 /dev/pts/3 13 1',
+      'client /dev/pts/1 70 $0 %1 /dev/pts/3 80 12 0',
+      'client /dev/pts/2 71 $0 %1 /dev/pts/3 80 13 1',
     ].join('\n'),
   );
   expect([...panes]).toEqual([['/dev/pts/3', { id: '%1', sessions: ['$0', '$2'] }]]);
-  expect(clients).toMatchObject([{ tty: '/dev/pts/1', pid: 70, paneId: '%1', activityAt: 12_000 }]);
+  expect(clients).toMatchObject([{ tty: '/dev/pts/1', pid: 70, paneId: '%1', panePid: 80, activityAt: 12_000 }]);
 });
 
 test("W1: wezterm's markers are read whatever the title before them says", () => {

@@ -48,10 +48,6 @@ class Tmux implements Terminal {
     return { outlets: orDetached(outlets, 'tmux', select) };
   }
 
-  followsPtys(): boolean {
-    return this.readsCheaply;
-  }
-
   stop(): void {
     this.#watch.stop();
   }
@@ -78,6 +74,7 @@ class Tmux implements Terminal {
     this.#watch.follow(
       listing.clients,
       listing.clients.map(({ paneTty }) => paneTty),
+      listing.clients.map(({ panePid }) => panePid),
     );
   }
 

@@ -11,6 +11,7 @@ export interface TmuxClient extends Seat {
   readonly session: string;
   readonly paneId: string;
   readonly paneTty: string;
+  readonly panePid: number;
   readonly activityAt: number;
 }
 
@@ -22,9 +23,9 @@ export interface Listing {
 
 const PANE_FORMAT = 'pane #{pane_tty} #{pane_id} #{session_id} #{pane_dead}';
 const CLIENT_FORMAT =
-  'client #{client_tty} #{client_pid} #{session_id} #{pane_id} #{pane_tty} #{client_activity} #{client_control_mode}';
+  'client #{client_tty} #{client_pid} #{session_id} #{pane_id} #{pane_tty} #{pane_pid} #{client_activity} #{client_control_mode}';
 const PANE_LINE = /^pane (\/dev\/\S+) (%\d+) (\$\d+) 0$/gm;
-const CLIENT_LINE = /^client (\/dev\/[\w/]+) (\d+) (\$\d+) (%\d+) (\S*) (\d+) 0$/gm;
+const CLIENT_LINE = /^client (\/dev\/[\w/]+) (\d+) (\$\d+) (%\d+) (\S*) (-?\d*) (\d+) 0$/gm;
 
 export const LIST = ['list-panes', '-a', '-F', PANE_FORMAT, ';', 'list-clients', '-F', CLIENT_FORMAT];
 
@@ -37,8 +38,16 @@ export function parseListing(output: string): Listing {
     pane.sessions.push(session);
   }
   const clients = [...output.matchAll(CLIENT_LINE)].map(
-    ([, tty = '', pid, session = '', paneId = '', paneTty = '', activity]) => {
-      return { tty, pid: Number(pid), session, paneId, paneTty, activityAt: Number(activity) * 1000 };
+    ([, tty = '', pid, session = '', paneId = '', paneTty = '', panePid, activity]) => {
+      return {
+        tty,
+        pid: Number(pid),
+        session,
+        paneId,
+        paneTty,
+        panePid: Number(panePid),
+        activityAt: Number(activity) * 1000,
+      };
     },
   );
   return { panes, clients };
