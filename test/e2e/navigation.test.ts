@@ -111,6 +111,17 @@ describe.for([
     await untilFocused(world, ...agents);
   });
 
+  test("a jump within a session leaves the session's environment alone", async ({ world }) => {
+    const { tmux, agents, attach } = await server(world, program, ['alpha']);
+    await attach('alpha');
+    await tmux('new-window', ';', 'set-environment', '-t', 'alpha', 'SSH_AUTH_SOCK', '/mine');
+    await world.startDaemon(NO_BACKSTOP);
+    await untilNavigable(world, ...agents);
+    await jump(world, 'focus', `${agents[0].pid}`);
+    expect(await focusedNow(world)).toEqual([agents[0].pid]);
+    expect(await tmux('show-environment', '-t', 'alpha', 'SSH_AUTH_SOCK')).toBe('SSH_AUTH_SOCK=/mine');
+  });
+
   test('a jump passes through tmux inside tmux, and unzooms', async ({ world }) => {
     const { tmux, agents, attach } = await server(world, program, ['outer']);
     const { script, started } = titledAgent(world, 'inner');

@@ -56,12 +56,14 @@ class Tmux implements Terminal {
     const isBorrowed = !pane.sessions.includes(client.session);
     // Naming the session keeps a client in its own, where several share the window.
     const target = `${isBorrowed ? pane.sessions[0] : client.session}:.${pane.id}`;
+    // Without -E the client's variables replace the session's, as they should only when it changes session.
+    const flags = isBorrowed ? [] : ['-E'];
     return {
       to: { type: 'seat', seat: client },
       showing: client.paneId === pane.id,
       isBorrowed,
       usedAt: Math.max(client.activityAt, this.#watch.usedAt(client)),
-      select: () => this.#runAndList(['switch-client', '-c', client.tty, '-t', target, ';']),
+      select: () => this.#runAndList(['switch-client', ...flags, '-c', client.tty, '-t', target, ';']),
     };
   }
 
