@@ -111,6 +111,19 @@ describe.for([
     await untilFocused(world, ...agents);
   });
 
+  test('a suspended client shows nothing until it is resumed', async ({ world }) => {
+    const { agents, attach } = await server(world, program, ['alpha']);
+    const { terminal, screen } = await attach('alpha');
+    await world.startDaemon(NO_BACKSTOP);
+    await untilFocused(world, ...agents);
+    terminal.type('\x02\x1a');
+    await screen.shows(/Stopped/);
+    await untilFocused(world);
+    expect((await world.ctl('pick')).stdout).toBe('');
+    terminal.type('fg\n');
+    await untilFocused(world, ...agents);
+  });
+
   test("a jump within a session leaves the session's environment alone", async ({ world }) => {
     const { tmux, agents, attach } = await server(world, program, ['alpha']);
     await attach('alpha');

@@ -40,8 +40,8 @@ test("tmux's listing leaves out dead panes and control clients", () => {
       'pane /dev/pts/3 %1 $0 0',
       'pane /dev/pts/3 %1 $2 0',
       'pane /dev/pts/3 %9 $0 1',
-      'client /dev/pts/1 70 $0 %1 /dev/pts/3 80 12 0',
-      'client /dev/pts/2 71 $0 %1 /dev/pts/3 80 13 1',
+      'client /dev/pts/1 70 $0 %1 /dev/pts/3 80 12 0 attached,UTF-8',
+      'client /dev/pts/2 71 $0 %1 /dev/pts/3 80 13 1 attached,control-mode',
     ].join('\n'),
   );
   expect([...panes]).toEqual([['/dev/pts/3', { id: '%1', sessions: ['$0', '$2'] }]]);

@@ -12,6 +12,8 @@ const AFTER_LAUNCH_MS = [40, 600];
 /** A first client that is missed leaves nothing to take the next cue from. */
 const AWAITING_CLIENT_MS = [40, 300, 2000];
 
+const drawing = (listing?: Listing) => listing?.clients.filter(({ isSuspended }) => !isSuspended) ?? [];
+
 class Tmux implements Terminal {
   /** False for a server whose protocol is not ours. Its own executable is run instead. */
   readsCheaply = true;
@@ -43,7 +45,7 @@ class Tmux implements Terminal {
   paneOf({ tty }: Seat): Pane | undefined {
     const pane = this.#listing?.panes.get(tty);
     if (!pane) return undefined;
-    const outlets = this.#listing?.clients.map((client) => this.#outlet(pane, client)) ?? [];
+    const outlets = drawing(this.#listing).map((client) => this.#outlet(pane, client));
     const select = () => this.#runAndList(['select-window', '-t', pane.id, ';', 'select-pane', '-t', pane.id, ';']);
     return { outlets: orDetached(outlets, 'tmux', select) };
   }
@@ -75,8 +77,8 @@ class Tmux implements Terminal {
     this.#listing = listing;
     this.#watch.follow(
       listing.clients,
-      listing.clients.map(({ paneTty }) => paneTty),
-      listing.clients.map(({ panePid }) => panePid),
+      drawing(listing).map(({ paneTty }) => paneTty),
+      drawing(listing).map(({ panePid }) => panePid),
     );
   }
 

@@ -13,6 +13,8 @@ export interface TmuxClient extends Seat {
   readonly paneTty: string;
   readonly panePid: number;
   readonly activityAt: number;
+  /** Stopped or locked: its tty shows something else. */
+  readonly isSuspended: boolean;
 }
 
 export interface Listing {
@@ -23,9 +25,9 @@ export interface Listing {
 
 const PANE_FORMAT = 'pane #{pane_tty} #{pane_id} #{session_id} #{pane_dead}';
 const CLIENT_FORMAT =
-  'client #{client_tty} #{client_pid} #{session_id} #{pane_id} #{pane_tty} #{pane_pid} #{client_activity} #{client_control_mode}';
+  'client #{client_tty} #{client_pid} #{session_id} #{pane_id} #{pane_tty} #{pane_pid} #{client_activity} #{client_control_mode} #{client_flags}';
 const PANE_LINE = /^pane (\/dev\/\S+) (%\d+) (\$\d+) 0$/gm;
-const CLIENT_LINE = /^client (\/dev\/[\w/]+) (\d+) (\$\d+) (%\d+) (\S*) (-?\d*) (\d+) 0$/gm;
+const CLIENT_LINE = /^client (\/dev\/[\w/]+) (\d+) (\$\d+) (%\d+) (\S*) (-?\d*) (\d+) 0 (\S*)$/gm;
 
 export const LIST = ['list-panes', '-a', '-F', PANE_FORMAT, ';', 'list-clients', '-F', CLIENT_FORMAT];
 
@@ -38,7 +40,7 @@ export function parseListing(output: string): Listing {
     pane.sessions.push(session);
   }
   const clients = [...output.matchAll(CLIENT_LINE)].map(
-    ([, tty = '', pid, session = '', paneId = '', paneTty = '', panePid, activity]) => {
+    ([, tty = '', pid, session = '', paneId = '', paneTty = '', panePid, activity, flags = '']) => {
       return {
         tty,
         pid: Number(pid),
@@ -47,6 +49,7 @@ export function parseListing(output: string): Listing {
         paneTty,
         panePid: Number(panePid),
         activityAt: Number(activity) * 1000,
+        isSuspended: flags.split(',').includes('suspended'),
       };
     },
   );
