@@ -1,4 +1,4 @@
-import { copyFileSync, existsSync, readFileSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect } from 'vitest';
 import { focusedNow, jump, rowsNow, untilFocused, untilNavigable } from '../support/navigation.ts';
@@ -100,6 +100,24 @@ describe.for([
     expect([subprocessFootprint(daemon.pid), existsSync(fired)]).toEqual([0, false]);
   });
 
+  test('focused follows a script, while other ptys and other servers bring on no listing', async ({ world }) => {
+    const { tmux, agents, attach } = await server(world, program, ['alpha', 'beta']);
+    await attach('alpha');
+    await world.startDaemon(NO_BACKSTOP);
+    await untilFocused(world, agents[0]);
+    const listings = async () => (await tmux('show-messages')).match(/list-panes/g).length;
+    await until(async () => {
+      const before = await listings();
+      await world.run(program, ['-S', world.path('other.sock'), 'new-session', '-d', 'sleep 600']);
+      for (let made = 0; made < 3; made++) await world.terminal().run('sleep 0.1');
+      return (await listings()) === before;
+    });
+    await until(async () => {
+      await tmux('switch-client', '-t', 'beta');
+      return (await focusedNow(world))[0] === agents[1].pid;
+    });
+  });
+
   test('focused follows a pane that closes with no key pressed', async ({ world }) => {
     const { tmux, agents, attach } = await server(world, program, ['alpha']);
     await attach('alpha');
@@ -148,23 +166,6 @@ describe.for([
     await jump(world, 'cycle');
     await shows(inner);
     expect(await focusedNow(world)).toEqual([inner.pid]);
-  });
-});
-
-test("other programs' ptys bring on no listing of tmux", async ({ world }) => {
-  // A copy, because running the server's own executable is a cue.
-  const program = world.path('programs/tmux');
-  copyFileSync((await world.run('sh', ['-c', 'command -v tmux'])).stdout.trim(), program);
-  const { agents, attach } = await server(world, program, ['alpha']);
-  await attach('alpha');
-  await world.startDaemon(NO_BACKSTOP);
-  await untilFocused(world, ...agents);
-  const listings = async () =>
-    (await world.run('tmux', ['-S', world.path('tmux.sock'), 'show-messages'])).stdout.match(/list-panes/g).length;
-  await until(async () => {
-    const before = await listings();
-    for (let made = 0; made < 3; made++) await world.terminal().run('sleep 0.1');
-    return (await listings()) === before;
   });
 });
 

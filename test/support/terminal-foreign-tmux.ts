@@ -35,10 +35,12 @@ export class ForeignTmuxStage extends MultiplexerStage {
   }
 
   #answer(line) {
-    const target = /switch-client -c \S+ -t \$0:\.%(\d+) ;/.exec(line)?.[1];
+    const target = /switch-client -E -c \S+ -t \$0:\.%(\d+) ;/.exec(line)?.[1];
     if (target) this.show(this.host.ptys[target]);
     const { client, front } = this;
     const panes = this.host.ptys.map(({ tty, index }) => `pane ${tty} %${index} $0 0\n`);
-    return { out: `${panes.join('')}client ${client.tty} ${client.pid} $0 %${front.index} ${front.tty} 1 0\n` };
+    return {
+      out: `${panes.join('')}client ${client.tty} ${client.pid} $0 %${front.index} ${front.tty} ${front.pid} 1 0 \n`,
+    };
   }
 }

@@ -3,6 +3,7 @@ import { runClient } from '../calls.ts';
 import { ClientWatch, orDetached } from '../clients.ts';
 import { listenersOf } from '../descriptors.ts';
 import type { Outlet, Pane, Seat, Terminal, TerminalContext } from '../terminal.ts';
+import { LaunchFilter } from './launches.ts';
 import { LIST, type Listing, parseListing, type TmuxClient, type TmuxPane } from './listing.ts';
 import { ForeignProtocolError, runOnSocket } from './wire.ts';
 
@@ -19,6 +20,7 @@ class Tmux implements Terminal {
   readsCheaply = true;
   readonly #context: TerminalContext;
   readonly #watch: ClientWatch;
+  readonly #launches: LaunchFilter;
   #socket: string | undefined;
   #listing: Listing | undefined;
   #calls = 0;
@@ -26,12 +28,17 @@ class Tmux implements Terminal {
 
   constructor(context: TerminalContext) {
     this.#context = context;
+    this.#launches = new LaunchFilter(context.owner.pid, () => context.readAfter(0));
     this.#watch = new ClientWatch(context.owner, {
-      keyTaken: () => context.readAfter(...AFTER_KEY_MS),
+      keyTaken: () => {
+        context.readAfter(...AFTER_KEY_MS);
+        // Unlocking can take a while after its last key.
+        if (this.#listing?.clients.some(({ isSuspended }) => isSuspended)) this.#launches.lookAfter(AWAITING_CLIENT_MS);
+      },
       launched: () => {
         // Our own launches would be a cue for the next.
         if (this.readsCheaply)
-          context.readAfter(...(this.#listing?.clients.length ? AFTER_LAUNCH_MS : AWAITING_CLIENT_MS));
+          this.#launches.lookAfter(this.#listing?.clients.length ? AFTER_LAUNCH_MS : AWAITING_CLIENT_MS);
       },
       left: () => context.readAfter(...AFTER_KEY_MS),
       moved: context.changed,
@@ -52,6 +59,7 @@ class Tmux implements Terminal {
 
   stop(): void {
     this.#watch.stop();
+    this.#launches.stop();
   }
 
   #outlet(pane: TmuxPane, client: TmuxClient): Outlet {
@@ -71,6 +79,7 @@ class Tmux implements Terminal {
 
   async #runAndList(commands: readonly string[]): Promise<void> {
     const call = ++this.#calls;
+    this.#launches.aboutToList();
     const listing = parseListing(await this.#run([...commands, ...LIST]));
     if (call < this.#newestListed) return;
     this.#newestListed = call;
