@@ -24,7 +24,7 @@ export class Conversation {
       writeFileSync(join(this.#children, `agent-${role}.meta.json`), JSON.stringify({ agentType: role, description }));
       this.#log(role, 'user', { content: description });
     }
-    if (childCalls) this.#reply(childCalls[0], '', childCalls[1]);
+    if (childCalls) this.#reply(childCalls[0], '', 'Bash', { command: childCalls[1] });
     for (const role of finishes) this.#reply(role, 'Done.');
     if (this.#openCall)
       this.#log(undefined, 'user', { content: [{ type: 'tool_result', tool_use_id: this.#openCall }] });
@@ -32,11 +32,11 @@ export class Conversation {
   }
 
   /** Returns the id of the call, if it makes one. */
-  #reply(child: string | undefined, text: string, tool?: string): string | undefined {
+  #reply(child: string | undefined, text: string, tool?: string, input?: object): string | undefined {
     const id = tool && randomUUID();
     this.#log(child, 'assistant', {
       model: 'stand-in',
-      content: [{ type: 'text', text }, ...(tool ? [{ type: 'tool_use', id, name: tool }] : [])],
+      content: [{ type: 'text', text }, ...(tool ? [{ type: 'tool_use', id, name: tool, input }] : [])],
       stop_reason: tool ? 'tool_use' : 'end_turn',
       usage: { input_tokens: this.#contextTokens },
     });

@@ -8,9 +8,9 @@ export interface Step {
   /** The main thread says this, and then calls the tool or, with none, ends its turn. */
   readonly says?: string;
   readonly calls?: string;
-  /** Children that start, by role and task; that call a tool; and that finish. */
+  /** Children that start, by role and task; that run a command; and that finish. */
   readonly spawns?: Readonly<Record<string, string>>;
-  readonly childCalls?: readonly [role: string, tool: string];
+  readonly childCalls?: readonly [role: string, command: string];
   readonly finishes?: readonly string[];
 }
 
@@ -35,7 +35,12 @@ export const CAST: readonly Part[] = [
         says: 'The totals differ because tax is rounded per line in the cart and per order at checkout. I have moved both to one function. Two agents are checking it now, and I will sum up when they finish.',
         spawns: { reviewer: 'Check the other callers', tester: 'Run the checkout suite' },
       },
-      { seconds: 9, status: 'waiting', waitingFor: 'permission prompt', childCalls: ['tester', 'Bash'] },
+      {
+        seconds: 9,
+        status: 'waiting',
+        waitingFor: 'permission prompt',
+        childCalls: ['tester', 'npm test -- checkout'],
+      },
       { seconds: 5, status: 'busy', finishes: ['tester'] },
       { seconds: 6, status: 'idle', finishes: ['reviewer'], says: 'Both checks pass. Shall I open a pull request?' },
     ],

@@ -1,5 +1,6 @@
 // Compiles native/ into dist/. It ships in the package, so it may use only runtime dependencies.
 import { spawnSync } from 'node:child_process';
+import { randomUUID } from 'node:crypto';
 import { mkdirSync, renameSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { join } from 'node:path';
@@ -29,7 +30,7 @@ export function findCompiler() {
 export function compile(source, output, flagChoices = [[]]) {
   const [program = '', ...compilerFlags] = findCompiler();
   // A running daemon has the old file mapped, so it is replaced, never overwritten.
-  const temporary = `${output}.${process.pid}`;
+  const temporary = `${output}.${randomUUID()}`;
   let complaint = '';
   for (const flags of flagChoices) {
     const args = [...compilerFlags, '-O2', '-Wall', '-Wextra', '-s', ...flags, '-o', temporary, join(root, source)];

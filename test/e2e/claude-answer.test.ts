@@ -1,6 +1,7 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { expect } from 'vitest';
 import { readImage, readStat } from '../../src/seams/process/proc.ts';
+import { rowNow } from '../support/test.ts';
 import { sleep, until } from '../support/wait.ts';
 import { gate } from './support/anthropic-mock.ts';
 import { Pane } from './support/pane.ts';
@@ -194,7 +195,7 @@ test('F15: send leaves a draft alone, and wait and read make the session scripta
   expect((await world.ctl('send', `${pid}`, claude.model.on('AGENT MESSAGE', { after: replied }))).stdout).toBe(
     'delivered\n',
   );
-  expect(world.rowOf(pid).status).toBe('working');
+  expect((await rowNow(world, pid)).status).toBe('working');
   expect((await world.ctl('send', `${pid}`, 'one more')).stdout).toMatch(/^queued/);
   reply();
   expect((await world.ctl('wait', `${pid}`, '--until', 'idle', '--timeout', '20s')).code).toBe(0);

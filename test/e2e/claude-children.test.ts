@@ -80,7 +80,8 @@ await parallel([() => agent('quick-part'), () => agent('slow-part')])`;
   const row = await rowWhere(
     world,
     pid,
-    ({ status, claude }) => status === 'delegating' && claude.workflows?.[0].agents_done === 1,
+    ({ status, claude }) =>
+      status === 'delegating' && claude.workflows?.[0].agents_done === 1 && claude.workflows[0].in_flight > 0,
   );
   expect(row.claude.workflows).toMatchObject([{ name: 'review-all', agents_started: 2, in_flight: 1 }]);
   expect(readFileSync(world.statePath, 'utf8')).not.toContain('slow-part');
