@@ -1,7 +1,7 @@
 /** The sums. All are in milliseconds, and leave out what is suspect. */
 import { type Doubted, isWork, type Lane } from './lane.ts';
 import type { Activity } from './presence.ts';
-import { clip, intersect, lengthOf, merge, type Span } from './spans.ts';
+import { clip, intersect, lengthOf, merge, type Span, subtract } from './spans.ts';
 
 export interface LaneFigures {
   /** When it or one of its subagents worked. */
@@ -88,11 +88,10 @@ export function waitsByProject(lanes: readonly MeasuredLane[]): ProjectWaits[] {
 
 /** What the child threads of some lanes add up to. */
 export function summarizeThreads(lanes: readonly Lane[]) {
-  const counted = <Item extends Span>(spans: readonly Doubted<Item>[], { trusted }: Lane) =>
-    clip(
-      spans.filter(({ suspect }) => !suspect),
-      trusted,
-    );
+  const counted = <Item extends Span>(spans: readonly Doubted<Item>[], { trusted, suspensions }: Lane) =>
+    clip(spans, trusted)
+      .filter(({ suspect }) => !suspect)
+      .flatMap((span) => subtract([span], suspensions).map((piece) => ({ ...span, ...piece })));
   const work = lanes.flatMap((lane) => lane.threads.flatMap(({ activity }) => counted(activity, lane)));
   const waits = lanes.flatMap((lane) => lane.threads.flatMap(({ attention }) => counted(attention, lane)));
   const doubted = lanes

@@ -29,6 +29,7 @@ export interface Lane extends Span {
   readonly suspectSince: number | undefined;
   readonly trusted: Span;
   readonly intervals: readonly Interval[];
+  readonly suspensions: readonly Span[];
   readonly subagents: readonly Doubted<Spawn>[];
   /** The subagents' spans as they count, parallel ones each by itself. */
   readonly subagentWork: readonly Span[];
@@ -96,13 +97,14 @@ export function laneOf(track: Track, scope: Scope, presence: Presence): Lane | u
   }
 
   const intervals = clip(track.intervals, extent);
+  const suspensions = intervals.filter(({ status }) => status === 'suspended');
   const subagents = doubt(track.spawns);
   const subagentWork = subtract(
     clip(
       subagents.filter(({ suspect }) => !suspect),
       trusted,
     ),
-    intervals.filter(({ status }) => status === 'suspended'),
+    suspensions,
   );
   const threads = [...(track.threads?.byId.values() ?? [])].map((thread) => ({
     ...thread,
@@ -116,6 +118,7 @@ export function laneOf(track: Track, scope: Scope, presence: Presence): Lane | u
     suspectSince,
     trusted,
     intervals: markDormant(intervals, subagentWork),
+    suspensions,
     subagents,
     subagentWork,
     rests: clip(restsOf(track.intervals), trusted),
