@@ -57,6 +57,14 @@ describe('history', () => {
     expect(stat).toMatchObject({ enabled: false, files: 2, first_day: DAY, events: 11, damaged_lines: 1 });
   });
 
+  test('a line dated beyond the calendar is damaged, and the rest is still shown', async ({ world }) => {
+    world.write(`${FOLDER}/${DAY}.jsonl`, '{"ts":"+275760-09-13T00:00:00Z","type":"session_start","pid":9}\n');
+    withLog(world);
+    const { stdout } = await world.ctl('timeline', '--since', DAY);
+    expect(stdout).toContain('2 sessions');
+    expect(stdout).toContain('Skipped 1 damaged line');
+  });
+
   test('purge takes only day files, and only when told exactly which', async ({ world }) => {
     for (const name of ['2026-06-09.jsonl', `${DAY}.jsonl`, 'mine.jsonl']) world.write(`logs/${name}`, 'x');
     const purge = (...flags) => world.ctl('history', 'purge', '--dir', 'logs', ...flags);

@@ -40,12 +40,15 @@ export interface LoggedEvent {
   readonly keys: Readonly<Record<string, unknown>>;
 }
 
+/** `Date` parses later years, which have no four-digit form in every time zone. */
+const END_OF_TIME = Date.UTC(9999, 0);
+
 /** Nothing for a torn line, or one with no time or type. Checked by hand, since a timeline reads millions. */
 export function decodeLine(text: string): LoggedEvent | undefined {
   try {
     const keys = JSON.parse(text);
     const at = typeof keys.ts === 'string' ? Date.parse(keys.ts) : Number.NaN;
-    return at >= 0 && typeof keys.type === 'string' ? { at, type: keys.type, keys } : undefined;
+    return at >= 0 && at < END_OF_TIME && typeof keys.type === 'string' ? { at, type: keys.type, keys } : undefined;
   } catch {
     return undefined;
   }
