@@ -24,6 +24,9 @@ export interface HistoryLog {
   append(line: HistoryLine): void;
 }
 
+/** The `usage_source` of the samples that were read from an agent's own log, and have its ids and times. */
+export const SAMPLE_SOURCE = 'agent_log';
+
 /** What says where, or on what, someone works. */
 const FULL_ONLY = new Set(['cwd', 'pending', 'reason', 'description', 'label', 'nickname', 'role']);
 

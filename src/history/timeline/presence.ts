@@ -14,8 +14,8 @@ export interface Activity extends Span {
 export class Presence {
   readonly #edges: Omit<Activity, 'end'>[] = [];
   /** By session id, or by pid for a session that has none yet. */
-  readonly #focus = new Map<string | number, Span[]>();
-  #focused: { start: number; end: number } | undefined;
+  readonly #focus = new Map<string | number, (Span & { readonly pid: number })[]>();
+  #focused: { start: number; end: number; pid: number } | undefined;
 
   takeActivity({ at, keys: { to } }: LoggedEvent): void {
     if (to === 'idle' || to === 'active') this.#edges.push({ state: to, start: at });
@@ -23,15 +23,20 @@ export class Presence {
 
   takeFocus({ at, keys }: LoggedEvent): void {
     if (this.#focused) this.#focused.end = at;
-    const key = textOf(keys.session_id) ?? countOf(keys.pid);
-    this.#focused = { start: at, end: OPEN };
+    const pid = countOf(keys.pid);
+    const key = textOf(keys.session_id) ?? pid;
+    this.#focused = { start: at, end: OPEN, pid };
     const spans = this.#focus.get(key) ?? [];
     spans.push(this.#focused);
     if (key) this.#focus.set(key, spans);
   }
 
-  focusOn({ id, pid }: Track, extent: Span): Span[] {
-    return merge([id ?? '', pid].flatMap((key) => clip(this.#focus.get(key) ?? [], extent)));
+  /** Two processes may share a conversation, and only one of them has the focus. */
+  focusOn({ id, pid, pids }: Track, extent: Span): Span[] {
+    const spans = [id ?? '', pid].flatMap((key) => clip(this.#focus.get(key) ?? [], extent));
+    return merge(
+      spans.filter((span) => !span.pid || pids.includes(span.pid)).map(({ start, end }) => ({ start, end })),
+    );
   }
 
   /** Nothing is known before the first report, or after one has lapsed. */

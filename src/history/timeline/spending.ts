@@ -7,6 +7,7 @@ import { billableOfLine } from '../usage/sample-line.ts';
 import { countOf } from '../usage/tokens.ts';
 import type { Span } from './spans.ts';
 import type { Track } from './track.ts';
+import type { Tracks } from './tracks.ts';
 import { holds } from './window.ts';
 
 export interface Bill {
@@ -20,7 +21,8 @@ export interface Bill {
 interface Sample {
   readonly at: number;
   readonly revision: number;
-  readonly track: Track | undefined;
+  /** Or else its session's id, for a request that is older than its lane. */
+  readonly owner: Track | string | undefined;
   readonly billable: Billable;
 }
 
@@ -42,7 +44,8 @@ export class Spending {
     const id = type === 'usage_sample' && textOf(keys.usage_event_id);
     const revision = countOf(keys.usage_revision);
     if (id && revision >= (this.#revisable.get(id)?.revision ?? 0)) {
-      this.#revisable.set(id, { at, revision, track, billable: billableOfLine(keys) });
+      const owner = track ?? textOf(keys.session_id);
+      this.#revisable.set(id, { at, revision, owner, billable: billableOfLine(keys) });
     }
     if (!holds(this.#window, at)) return;
     const bill = this.#billOf(track);
@@ -54,8 +57,9 @@ export class Spending {
     }
   }
 
-  settle(): { readonly bills: ReadonlyMap<Track | undefined, Bill>; readonly total: Bill } {
-    for (const { at, track, billable } of this.#revisable.values()) {
+  settle(tracks: Tracks): { readonly bills: ReadonlyMap<Track | undefined, Bill>; readonly total: Bill } {
+    for (const { at, owner, billable } of this.#revisable.values()) {
+      const track = typeof owner === 'string' ? tracks.newestOf(owner) : owner;
       if (holds(this.#window, at)) this.#billOf(track).tally.add(billable);
     }
     this.#revisable.clear();

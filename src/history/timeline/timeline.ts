@@ -77,7 +77,7 @@ export class TimelineBuilder {
 
   finish(damagedLines = 0): Timeline {
     const { window, now } = this.#query;
-    const { bills, total } = this.#spending.settle();
+    const { bills, total } = this.#spending.settle(this.tracks);
     const lanes = this.tracks.all.flatMap((track) => {
       const lane = laneOf(track, this.#query, this.#presence);
       return lane ? [{ ...measure(lane), bill: bills.get(track) }] : [];
@@ -94,7 +94,7 @@ export class TimelineBuilder {
       waits: waitsByProject(lanes),
       spawns: sumOf(lanes, ({ track }) => track.spawns.filter((spawn) => holds(window, spawn.start)).length),
       total,
-      plan: this.#planSpending && { ...this.planWindow, bill: this.#planSpending.settle().total },
+      plan: this.#planSpending && { ...this.planWindow, bill: this.#planSpending.settle(this.tracks).total },
       damagedLines,
     };
   }

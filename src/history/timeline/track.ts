@@ -29,6 +29,8 @@ export const OPEN = Number.POSITIVE_INFINITY;
 export class Track {
   id: string | undefined;
   pid: number;
+  /** Every pid that it has had. */
+  readonly pids: number[] = [];
   agent: string | undefined;
   project: string | undefined;
   cwd: string | undefined;

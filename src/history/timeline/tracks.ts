@@ -1,5 +1,5 @@
 /** Decides which track each line belongs to. */
-import { type LoggedEvent, textOf } from '../log/line.ts';
+import { type LoggedEvent, SAMPLE_SOURCE, textOf } from '../log/line.ts';
 import { countOf } from '../usage/tokens.ts';
 import { OPEN, Track } from './track.ts';
 
@@ -29,6 +29,10 @@ export class Tracks {
     if (id && label) this.#names.set(id, label);
   }
 
+  newestOf(id: string | undefined): Track | undefined {
+    return id ? this.#newestById.get(id) : undefined;
+  }
+
   vouchFor(pid: unknown, at: number): void {
     const track = this.#openByPid.get(countOf(pid));
     if (track) track.lastSeen = Math.max(track.lastSeen, at);
@@ -49,6 +53,8 @@ export class Tracks {
 
   #open(id: string | undefined, pid: number, event: LoggedEvent): Track | undefined {
     if (event.type === 'session_end' || (!id && !pid)) return undefined;
+    // A request is dated by the agent's own log, perhaps to when another conversation had this pid.
+    if (event.keys.usage_source === SAMPLE_SOURCE && this.#openByPid.has(pid)) return undefined;
     const track = this.#seat(new Track(pid, event.at), pid, event);
     this.all.push(track);
     return id ? this.#identify(track, id) : track;
@@ -70,6 +76,7 @@ export class Tracks {
     }
     if (this.#openByPid.get(track.pid) === track) this.#openByPid.delete(track.pid);
     track.pid = pid;
+    track.pids.push(pid);
     if (pid) this.#openByPid.set(pid, track);
     return track;
   }
