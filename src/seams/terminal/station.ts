@@ -125,10 +125,13 @@ export class Station {
     clearTimeout(this.#timer);
     const [next] = this.#dueAt;
     if (next === undefined || this.#reading || this.hasEnded) return;
-    this.#timer = setTimeout(() => {
-      this.#dueAt = this.#dueAt.filter((at) => at > Math.max(next, performance.now()));
-      void this.#read();
-    }, next - performance.now());
+    this.#timer = setTimeout(
+      () => {
+        this.#dueAt = this.#dueAt.filter((at) => at > Math.max(next, performance.now()));
+        void this.#read();
+      },
+      Math.max(0, next - performance.now()),
+    );
   }
 
   #read(jumpTo?: Seat): Promise<void> {

@@ -146,7 +146,7 @@ export class Follower {
     if (hasHooks || !subprocesses || this.#session.current().headless) return seen;
     if (subprocesses.some(({ startedAt }) => startedAt >= call.at - FILE_TIME_SLACK_MS)) this.#busyAt = now;
     if (now - this.#busyAt >= STALL_MS) return [...seen, ...ledger.stalled(now)];
-    this.#stallTimer = setTimeout(() => this.#look(), this.#busyAt + STALL_MS - now);
+    this.#stallTimer = setTimeout(() => this.#look(), Math.max(0, this.#busyAt + STALL_MS - now));
     return seen;
   }
 }
