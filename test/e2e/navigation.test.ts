@@ -17,9 +17,9 @@ function snippet(start) {
   return manual.split('\n').filter((line) => line.startsWith(start));
 }
 
-async function server(world, program, names) {
+async function server(world, program, names, socket = 'tmux.sock') {
   const config = world.write('tmux.conf', `${snippet('bind-key').join('\n')}\nset -s escape-time 0\n`);
-  const command = [program, '-f', config, '-S', world.path('tmux.sock')];
+  const command = [program, '-f', config, '-S', world.path(socket)];
   const tmux = async (...args) => (await world.run(program, [...command.slice(1), ...args])).stdout.trim();
   const agents = [];
   for (const name of names) {
@@ -116,6 +116,23 @@ describe.for([
       await tmux('switch-client', '-t', 'beta');
       return (await focusedNow(world))[0] === agents[1].pid;
     });
+  });
+
+  test('of two servers, only the one last typed in has the focus', async ({ world }) => {
+    const places = [];
+    for (const name of ['alpha', 'beta']) {
+      const { agents, attach } = await server(world, program, [name], `${name}.sock`);
+      places.push({ agent: agents[0], ...(await attach(name)) });
+    }
+    await world.startDaemon(NO_BACKSTOP);
+    await untilNavigable(world, ...places.map(({ agent }) => agent));
+    for (const { agent, terminal } of [...places, ...places]) {
+      await until(async () => {
+        terminal.type('\x15');
+        return (await focusedNow(world)).join() === `${agent.pid}`;
+      });
+    }
+    expect(await focusedNow(world)).toEqual([places[1].agent.pid]);
   });
 
   test('focused follows a pane that closes with no key pressed', async ({ world }) => {

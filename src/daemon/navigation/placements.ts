@@ -4,7 +4,14 @@ import type { Session } from '../../core/session.ts';
 import type { Capabilities } from '../../protocol/snapshot.ts';
 import { Locator } from '../../seams/terminal/locator.ts';
 import { GENERIC } from '../../seams/terminal/registry.ts';
-import { type Focus, focusedRoute, isNavigable, type Route, usualRoute } from '../../seams/terminal/route.ts';
+import {
+  type Focus,
+  focusedRoute,
+  isNavigable,
+  lastTypedAt,
+  type Route,
+  usualRoute,
+} from '../../seams/terminal/route.ts';
 import type { Occupant, TerminalBackend } from '../../seams/terminal/terminal.ts';
 import type { WindowTracker } from '../../seams/wm/tracker.ts';
 import type { Store } from '../store.ts';
@@ -66,14 +73,17 @@ export class Placements {
     clearTimeout(this.#later);
     this.#soon = this.#later = undefined;
     const { store, tracker } = this.#options;
-    const focus = { hasWindowManager: tracker.name() !== 'none', address: tracker.focused() };
-    const routes = store.rows().flatMap((session) => this.#place(session, focus) ?? []);
+    const all = store
+      .rows()
+      .map((session) => ({ session, routes: hasSeat(session) ? this.locator.routesOf(session) : [] }));
+    const typedAt = lastTypedAt(all.flatMap(({ routes }) => routes));
+    const focus = { hasWindowManager: tracker.name() !== 'none', address: tracker.focused(), typedAt };
+    const usual = all.flatMap(({ session, routes }) => this.#place(session, routes, focus) ?? []);
     this.locator.sweep();
-    this.#options.publish(this.#capabilities(routes.filter(isNavigable)));
+    this.#options.publish(this.#capabilities(usual.filter(isNavigable)));
   }
 
-  #place(session: Session, focus: Focus): Route | undefined {
-    const routes = hasSeat(session) ? this.locator.routesOf(session) : [];
+  #place(session: Session, routes: readonly Route[], focus: Focus): Route | undefined {
     const focused = focusedRoute(routes, focus);
     const route = usualRoute(routes);
     const known = session.placement;

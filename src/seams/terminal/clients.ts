@@ -24,6 +24,9 @@ export interface ClientEvents {
   moved(): void;
 }
 
+/** Among the clients of all multiplexers. */
+let lastUsedTty: string | undefined;
+
 export class ClientWatch {
   readonly #events: ClientEvents;
   readonly #usedAt = new Map<string, number>();
@@ -33,7 +36,6 @@ export class ClientWatch {
   });
   readonly #deaths = new WatchSet((pid: number) => this.#watchExit(pid));
   readonly #launches = new WatchSet((path: string) => watchInode(path, IN.OPEN, () => this.#events.launched()));
-  #lastUsed: string | undefined;
   #isKeyAstray = false;
   #timer: NodeJS.Timeout | undefined;
 
@@ -71,8 +73,8 @@ export class ClientWatch {
 
   #typedAtClient(tty: string): void {
     this.#usedAt.set(tty, Date.now());
-    if (this.#lastUsed !== tty) this.#events.moved();
-    this.#lastUsed = tty;
+    if (lastUsedTty !== tty) this.#events.moved();
+    lastUsedTty = tty;
     this.#isKeyAstray = true;
     this.#timer ??= setTimeout(() => {
       this.#timer = undefined;

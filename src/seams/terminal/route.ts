@@ -54,17 +54,28 @@ export function routeForJump(routes: readonly Route[], now: number): Route | und
 export interface Focus {
   readonly hasWindowManager: boolean;
   readonly address: string | undefined;
+  /** When someone last typed in a client of any multiplexer. */
+  readonly typedAt: number;
+}
+
+export function lastTypedAt(routes: readonly Route[]): number {
+  return routes.reduce((latest, route) => Math.max(latest, usedAt(route)), 0);
 }
 
 /** With no window manager, the multiplexer's client that was last typed in stands for the focused window. */
-export function focusedRoute(routes: readonly Route[], { hasWindowManager, address }: Focus): Route | undefined {
+export function focusedRoute(
+  routes: readonly Route[],
+  { hasWindowManager, address, typedAt }: Focus,
+): Route | undefined {
   if (hasWindowManager) {
     return routes.find(
       (route) => route.end.type === 'window' && route.end.window.address === address && isShowing(route),
     );
   }
   const latest = lastUsed(routes);
-  return latest?.end.type === 'elsewhere' && canSelect(latest) && isShowing(latest) ? latest : undefined;
+  if (latest?.end.type !== 'elsewhere' || !canSelect(latest) || !isShowing(latest)) return undefined;
+  // Not every multiplexer can say when it was used.
+  return usedAt(latest) === 0 || usedAt(latest) === typedAt ? latest : undefined;
 }
 
 /** An unknown window counts, since a jump tries again and can say what is wrong. */
