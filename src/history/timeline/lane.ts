@@ -45,8 +45,9 @@ export function isWork(status: string | undefined): boolean {
 }
 
 function isGhost(track: Track, { now, suspectCapMs }: Scope): boolean {
-  // A pid that is reused days later is no proof that its last holder worked until then.
-  const lacksEnd = track.end === OPEN || (track.isDisplaced && isWork(track.intervals.at(-1)?.status));
+  // A pid that is reused days later is no proof that its last holder worked or waited until then.
+  const status = track.intervals.at(-1)?.status;
+  const lacksEnd = track.end === OPEN || (track.isDisplaced && (isWork(status) || status === 'permission'));
   return suspectCapMs > 0 && lacksEnd && Math.min(now, track.end) - track.lastSeen >= suspectCapMs;
 }
 

@@ -46,3 +46,8 @@ test('child threads neither work nor wait while their session is suspended', () 
   ]);
   expect(agent_timeline.summary).toMatchObject({ activity_union: 20 * MINUTE, approval_attention: 20 * MINUTE });
 });
+
+test('a pid that is reused days later does not leave its last holder blocked until then', () => {
+  const { waiting, summary } = jsonOf([session('a', 1).to(0, 'permission'), session('b', 1).to(3 * 24 * 60, 'idle')]);
+  expect([waiting.blocked, summary.suspect_lanes]).toEqual([0, 1]);
+});
