@@ -160,7 +160,8 @@ export class Recording {
   #tick(): void {
     this.#projects.clear();
     this.#record();
-    this.#writer.prune();
+    // Even with nothing to write, this applies the limits and notices a purge.
+    this.#writer.flush();
     const now = Date.now();
     if (Math.abs(now - this.#vouchedAt) < VOUCH_MS) return;
     this.#vouchedAt = now;

@@ -1,5 +1,5 @@
 /** Appends to the day files, and keeps them within their limits. */
-import { closeSync, fstatSync, ftruncateSync, openSync, readSync, rmSync, writeFileSync } from 'node:fs';
+import { closeSync, existsSync, fstatSync, ftruncateSync, openSync, readSync, rmSync, writeFileSync } from 'node:fs';
 import { dayOf, dayPath, listDays } from '../../history/log/days.ts';
 import { encodeLine, type HistoryLine, type HistoryLog } from '../../history/log/line.ts';
 import { expiredDays } from '../../history/log/retention.ts';
@@ -40,11 +40,13 @@ export class LogWriter implements HistoryLog {
   #settings: HistorySettings;
   #heldCharacters = 0;
   #hasLostLines = false;
+  #newestDay = '';
+  #isPurged = false;
   #timer: NodeJS.Timeout | undefined;
   #prunedOn = '';
   #writtenSincePrune = 0;
 
-  /** `afterLoss` is called once writing works again, if lines had to be dropped meanwhile. */
+  /** `afterLoss` is called once writing works again, if lines had to be dropped or were purged. */
   constructor(folder: string, settings: HistorySettings, afterLoss: () => void) {
     this.#folder = folder;
     this.#settings = settings;
@@ -70,11 +72,13 @@ export class LogWriter implements HistoryLog {
   flush(): void {
     clearTimeout(this.#timer);
     this.#timer = undefined;
+    this.#noticePurge();
     try {
       for (const [day, text] of this.#held) {
         makeFolder(this.#folder);
         appendLines(dayPath(this.#folder, day), text);
         this.#held.delete(day);
+        if (day > this.#newestDay) this.#newestDay = day;
         this.#heldCharacters -= text.length;
         this.#writtenSincePrune += text.length;
       }
@@ -86,10 +90,17 @@ export class LogWriter implements HistoryLog {
     } finally {
       this.prune();
     }
-    if (!this.#hasLostLines) return;
+    if (this.#hasLostLines) log('history: some lines were dropped while the log could not be written');
+    else if (!this.#isPurged) return;
     this.#hasLostLines = false;
-    log('history: some lines were dropped while the log could not be written');
+    this.#isPurged = false;
     this.#afterLoss();
+  }
+
+  #noticePurge(): void {
+    if (!this.#newestDay || existsSync(dayPath(this.#folder, this.#newestDay))) return;
+    this.#newestDay = '';
+    this.#isPurged = true;
   }
 
   /** Does nothing unless the day has changed or the log has grown. */

@@ -176,6 +176,17 @@ test('lines wait while the log cannot be written, and past its limit the session
   ]);
 });
 
+test('after a purge, the sessions that are still running are stated afresh', ({ world }) => {
+  const rig = stage(world);
+  rig.apply({ type: 'named', name: 'fix-auth' });
+  rig.report('working');
+  rig.pass(11.25);
+  rmSync(dayPath(world.folder(FOLDER), DAY));
+  rig.pass(20.25);
+  const { lanes } = jsonOf(logged(world), { now: Date.now() });
+  expect(lanes.map(({ name, active }) => [name, Math.round(active / MINUTE)])).toEqual([['fix-auth', 20]]);
+});
+
 test('whatever happened, a restart adds no line, and every spawn and workflow is closed by the end', ({ world }) => {
   const step = fc.oneof(
     fc.constantFrom('working', 'idle', 'approval').map((activity) => (rig) => rig.report(activity)),
