@@ -1,5 +1,5 @@
 /** Follows history.json. This is all of the activity log that a daemon loads while that file is missing. */
-import { statSync } from 'node:fs';
+import { lstatSync, statSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { messageOf } from '../../protocol/errors.ts';
 import { log } from '../../protocol/log.ts';
@@ -71,7 +71,9 @@ export class History {
       this.#recording.configure(reading.settings);
     } else {
       const { Recording } = await import('./recording.ts');
-      const enabledAt = Math.floor(Math.min(file?.mtimeMs ?? 0, Date.now()));
+      // A file that is moved or linked into place keeps its old mtime.
+      const changedAt = Math.max(file?.ctimeMs ?? 0, lstatSync(path, { throwIfNoEntry: false })?.ctimeMs ?? 0);
+      const enabledAt = Math.floor(Math.min(changedAt, Date.now()));
       this.#recording = new Recording(this.#store, reading.settings, this.#folder, enabledAt);
     }
   }

@@ -1,6 +1,7 @@
-import { appendFileSync, existsSync, readdirSync, readFileSync, rmSync, statSync } from 'node:fs';
+import { appendFileSync, existsSync, readdirSync, readFileSync, renameSync, rmSync, statSync } from 'node:fs';
 import { expect } from 'vitest';
 import { addDays, dayOf, listDays } from '../../../src/history/log/days.ts';
+import { reply } from '../../history/usage/lines.ts';
 import { SocketClient } from '../../support/socket-client.ts';
 import { entries, StandInClaude } from '../../support/stand-in-claude.ts';
 import { count, live, NO_BACKSTOP, test } from '../../support/test.ts';
@@ -155,4 +156,31 @@ live('requests made while history was off are not logged once it is on', async (
   await claude.hook('Stop');
   await awaitLine(world, { type: 'usage_sample', model: 'recorded' });
   expect(logged(world, 'usage_sample')).toHaveLength(1);
+});
+
+const freshReply = (id: string) => reply(id, 1, { timestamp: new Date().toISOString() });
+
+test('requests made while history.json was moved away are not logged once it is back', async ({ world }) => {
+  const path = world.write(SETTINGS, FULL);
+  const daemon = await world.startDaemon(NO_BACKSTOP);
+  const claude = await StandInClaude.launch(world);
+  claude.record({ status: 'idle' });
+  await awaitLine(world, { session_id: claude.sessionId });
+  await daemon.stop();
+
+  renameSync(path, `${path}.off`);
+  const unlogged = freshReply('private');
+  claude.log(unlogged);
+  // File times come from a coarse clock, so move it until its time is past the request's.
+  await until(() => {
+    renameSync(`${path}.off`, path);
+    if (statSync(path).ctimeMs >= Date.parse(unlogged.timestamp) + 1) return true;
+    renameSync(path, `${path}.off`);
+    return false;
+  });
+  await world.startDaemon(NO_BACKSTOP);
+  claude.log(freshReply('public'));
+  claude.prompted();
+  await awaitLine(world, { usage_event_id: 'public' });
+  expect(logged(world, 'usage_sample').map((line) => line.usage_event_id)).toEqual(['public']);
 });
