@@ -48,7 +48,8 @@ export function costOf(groups: readonly ChargedGroup[], catalog: Catalog): Cost 
   const allOn = (route: string) => groups.every(({ identity }) => identity.billing_route === route);
   const priced = sum('pricedTokens') + sum('pricedToolUnits');
   const unpriced = sum('unpricedTokens') + sum('unpricedToolUnits');
-  const usd = priced > 0 ? sum('micros') / 1e6 : null;
+  // A free tool call alone says nothing of what its request cost.
+  const usd = sum('pricedTokens') + sum('micros') > 0 ? sum('micros') / 1e6 : null;
   const lists = groups.flatMap(({ tariff, charges }) => (tariff?.list && charges.pricedTokens ? [tariff.list] : []));
   const stale = lists.some((list) => catalog.isStale(list));
   const sources = distinct(lists.map(({ source }) => source));

@@ -33,6 +33,7 @@ test.each([
   ['fast mode', { ...OPUS, speed: 'fast' }, input(1e6), 8],
   ['US inference', { ...OPUS, inference_geo: 'us' }, input(1e6), 4.4],
   ['an unlisted tier', { ...OPUS, service_tier: 'priority' }, input(1e6), null],
+  ['a free fetch beside unpriced tokens', { ...OPUS, speed: 'new' }, { ...input(1e6), web_fetch_requests: 1 }, null],
   ['the long-context mark', { model: 'claude-opus-5-5[1m]' }, input(1e6), 4],
   ['a relative of a known model', { model: 'claude-opus-5-5-turbo' }, input(1e6), null],
   ['a name that every object has', { model: 'constructor' }, input(1e6), null],
