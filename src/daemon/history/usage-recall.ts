@@ -1,22 +1,21 @@
 /** What the activity log already holds, so that a restart writes no request twice and misses none. */
-import { textOf } from '../../history/log/line.ts';
+import { SAMPLE_SOURCE, textOf } from '../../history/log/line.ts';
 import { countOf } from '../../history/usage/tokens.ts';
 import { recallEvents } from './ledger.ts';
-
-/** Marks the samples whose ids are those of the log readers. */
-export const SAMPLE_SOURCE = 'agent_log';
 
 /** More than the recalled part of the log can hold. */
 const MAX_REMEMBERED = 30_000;
 
 export class UsageRecall {
   readonly #startedAt = Date.now();
+  #lastLineAt = 0;
   readonly #watchedSince = new Map<string, number>();
   readonly #revisions = new Map<string, number>();
 
   read(folder: string): void {
     recallEvents(folder, ({ at, type, keys }) => {
       const [session, id] = [textOf(keys.session_id), textOf(keys.usage_event_id)];
+      this.#lastLineAt = Math.max(this.#lastLineAt, at);
       if (!session) return;
       if (type !== 'usage_sample') {
         if (keys.rule === 'history_disabled') this.#watchedSince.delete(session);
@@ -30,9 +29,9 @@ export class UsageRecall {
     });
   }
 
-  /** Requests from before history was on are not logged, and those made while the daemon was down are. */
+  /** Requests made while the daemon was down are logged, even those of a session that began then. */
   since(session: string): number {
-    return this.#watchedSince.get(session) ?? this.#startedAt;
+    return this.#watchedSince.get(session) ?? Math.min(this.#lastLineAt || this.#startedAt, this.#startedAt);
   }
 
   takeIfNew(id: string, revision: number): boolean {

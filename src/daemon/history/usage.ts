@@ -1,6 +1,6 @@
 /** Writes a `usage_sample` line for each request of each live session. An idle session costs nothing. */
 import type { Conversation, Session } from '../../core/session.ts';
-import type { HistoryLog, SessionKeys } from '../../history/log/line.ts';
+import { type HistoryLog, SAMPLE_SOURCE, type SessionKeys } from '../../history/log/line.ts';
 import { logReaderFor } from '../../history/usage/logs/registry.ts';
 import { Meter } from '../../history/usage/meter.ts';
 import type { Request } from '../../history/usage/request.ts';
@@ -9,7 +9,7 @@ import { messageOf } from '../../protocol/errors.ts';
 import { logFault } from '../../protocol/log.ts';
 import { wireTime } from '../../protocol/snapshot.ts';
 import { readEnvironment } from '../../seams/process/proc.ts';
-import { SAMPLE_SOURCE, UsageRecall } from './usage-recall.ts';
+import { UsageRecall } from './usage-recall.ts';
 
 /** An agent's log trails its status. */
 const SETTLE_MS = 1000;

@@ -47,6 +47,22 @@ test('L11: the daemon logs each request once, across a restart and up to the exi
   expect(all[0]).toMatchObject({ session_id: claude.sessionId, pid: claude.pid, model: 'claude-opus-5-5' });
 });
 
+test('a session that began while the daemon was down has all its requests logged', async ({ world }) => {
+  world.write('.config/switchboard/history.json', '{"enabled":true}');
+  const daemon = await world.startDaemon();
+  await world.ctl('activity', 'active');
+  await daemon.stop();
+
+  const claude = await StandInClaude.launch(world);
+  claude.log(fresh('while-down', 1));
+  claude.record({ status: 'idle' });
+  await world.startDaemon();
+  claude.log(fresh('after', 1));
+  claude.prompted();
+  await logged(world, 'after');
+  expect(samples(world).map((line) => line.usage_event_id)).toEqual(['while-down', 'after']);
+});
+
 live('the detail pane shows the cost so far, children included, with history off', async ({ world }) => {
   const claude = await StandInClaude.launch(world);
   claude.log(fresh('own', 1e6));
