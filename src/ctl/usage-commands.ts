@@ -10,7 +10,7 @@ export const USAGE_COMMANDS: Record<string, CtlCommand> = {
         choices: ['day', 'project', 'model', 'session', 'agent'],
         default: 'day',
       },
-      since: { type: 'string', describe: 'The first local day, as YYYY-MM-DD' },
+      since: { type: 'string', describe: 'The first local day, as YYYY-MM-DD, today or yesterday' },
       until: { type: 'string', describe: 'The last local day' },
       agent: { type: 'string', describe: 'Only this agent' },
     },

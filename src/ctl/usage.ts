@@ -1,7 +1,6 @@
 import { homedir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { printable, printableJson } from '../core/text.ts';
-import { isDay } from '../history/log/days.ts';
 import { loadCatalog } from '../history/pricing/catalog.ts';
 import { collect } from '../history/usage/collect.ts';
 import type { LogReader } from '../history/usage/logs/reader.ts';
@@ -10,18 +9,17 @@ import { type Grouping, reportOf, type Selection } from '../history/usage/report
 import type { Invocation } from '../protocol/command-line.ts';
 import { UsageError } from '../protocol/errors.ts';
 import { defaultStatePath } from '../protocol/paths.ts';
+import { dayFlag } from './history/flags.ts';
 import { formatReport } from './usage-view.ts';
 
 const QUIET_MS = 500;
 const REDRAW_MS = 100;
 const CLEAR_LINE = '\r\x1b[K';
 
-function selectionOf({ by, since, until }: Invocation['values']): Selection {
-  for (const [name, day] of Object.entries({ since, until })) {
-    if (day && !isDay(day)) throw new UsageError(`--${name} needs a day like 2027-01-31, not "${day}"`);
-  }
+function selectionOf(invocation: Invocation): Selection {
+  const [since, until] = [dayFlag(invocation, 'since'), dayFlag(invocation, 'until')];
   if (since && until && since > until) throw new UsageError(`--since ${since} is after --until ${until}`);
-  return { by: by as Grouping, since, until };
+  return { by: invocation.values.by as Grouping, since, until };
 }
 
 function readersOf(agent: string | undefined): readonly LogReader[] {
@@ -48,8 +46,9 @@ export function progressOn(terminal: Pick<NodeJS.WriteStream, 'isTTY' | 'write'>
   };
 }
 
-export async function usage({ values, switches }: Invocation): Promise<void> {
-  const selection = selectionOf(values);
+export async function usage(invocation: Invocation): Promise<void> {
+  const { values, switches } = invocation;
+  const selection = selectionOf(invocation);
   const progress = progressOn(process.stderr);
   const { requests, unread, cacheFault } = await collect({
     readers: readersOf(values.agent),

@@ -22,6 +22,21 @@ test('usage needs no daemon, splits at local midnight, and marks what it cannot 
   expect(await run('--agent', 'cursor')).toMatchObject({ code: 2, stderr: expect.stringContaining('claude, codex') });
 });
 
+test('days are given as for timeline, and a request dated beyond the calendar is left out', async ({ world }) => {
+  const dated = (timestamp) => reply(timestamp, 1, { timestamp });
+  world.write(
+    TRANSCRIPT,
+    jsonl(...['2020-01-01T12:00:00Z', '9000-01-01T12:00:00Z', '+275760-09-13T00:00:00Z'].map(dated)),
+  );
+  const requests = async (...args) => {
+    const { stdout } = await world.run('switchboard-ctl', ['usage', '--json', ...args], { env: { TZ: 'Asia/Tokyo' } });
+    return JSON.parse(stdout).totals.requests;
+  };
+  expect([await requests(), await requests('--since', 'today'), await requests('--until', 'yesterday')]).toEqual([
+    2, 1, 1,
+  ]);
+});
+
 test('a source that cannot be read is named, and the rest still counts', async ({ world }) => {
   world.write(TRANSCRIPT, jsonl(reply('1', 1)));
   const broken = world.write('.gemini/tmp/app/chats/session-1.json', '{');

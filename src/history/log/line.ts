@@ -44,7 +44,7 @@ export interface LoggedEvent {
 }
 
 /** `Date` parses later years, which have no four-digit form in every time zone. */
-const END_OF_TIME = Date.UTC(9999, 0);
+export const END_OF_TIME = Date.UTC(9999, 0);
 
 /** Nothing for a torn line, or one with no time or type. Checked by hand, since a timeline reads millions. */
 export function decodeLine(text: string): LoggedEvent | undefined {

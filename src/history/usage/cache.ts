@@ -9,7 +9,7 @@ import type { Request } from './request.ts';
 import { USAGE_KEYS } from './tokens.ts';
 
 /** Raise it when a reader or the layout changes. */
-const FORMAT = 1;
+const FORMAT = 2;
 /** A session that is at work makes one of these files stale, and not all. */
 const SHARDS = 32;
 const CHECKSUM_LENGTH = 40;

@@ -1,3 +1,4 @@
+import { END_OF_TIME } from '../log/line.ts';
 import type { Billable } from '../pricing/billable.ts';
 import { totalTokens } from './tokens.ts';
 
@@ -16,7 +17,7 @@ export interface Request extends Billable {
 }
 
 export function isCountable({ at, usage }: Request): boolean {
-  return at >= 0 && totalTokens(usage) > 0;
+  return at >= 0 && at < END_OF_TIME && totalTokens(usage) > 0;
 }
 
 /** An original beats a copy, a later fragment an earlier one, and a first telling a repeat. */
