@@ -20,7 +20,7 @@ export function startMirror(path: string, publisher: Publisher, lock: Lock): voi
 
   function write(): void {
     try {
-      writeFileSync(temporary, publisher.current().fileText(), { mode: 0o600, flag: 'wx' });
+      writeFileSync(temporary, publisher.current().fileContent(), { mode: 0o600, flag: 'wx' });
       if (isOurFile) replaceFile(path, temporary);
       else renameSync(temporary, path);
       isOurFile = true;

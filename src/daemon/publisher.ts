@@ -7,24 +7,42 @@ import type { Store } from './store.ts';
 
 export type View = 'local' | 'aggregate';
 
-interface Row {
-  readonly wire: WireSession;
-  /** As it stands in state.json. */
-  readonly text: string;
-  readonly navigable: true | undefined;
-}
-
 export const HOSTNAME = hostname().toLowerCase();
 const OBSERVE_ONLY: Capabilities = { observe: true, navigate: false, wm: 'none', terminal: 'none' };
 const ROW_INDENT = '\n    ';
 
-function toRow(session: Session): Row {
-  const wire = wireSession(session);
-  return {
-    wire,
-    text: ROW_INDENT + printableJson(wire, 2).replaceAll('\n', ROW_INDENT),
-    navigable: session.placement.navigable || undefined,
-  };
+/** One session on the wire. Each encoding of it starts with the comma that parts it from the last. */
+class Row {
+  readonly views: Readonly<Record<View, WireSession>>;
+  readonly inFile: Buffer;
+  readonly #inReply: Partial<Record<View, Buffer>> = {};
+
+  constructor(session: Session) {
+    const local = wireSession(session);
+    this.views = {
+      local,
+      aggregate: { ...local, hostname: HOSTNAME, navigable: session.placement.navigable || undefined },
+    };
+    this.inFile = Buffer.from(`,${ROW_INDENT}${printableJson(local, 2).replaceAll('\n', ROW_INDENT)}`);
+  }
+
+  inReply(view: View): Buffer {
+    this.#inReply[view] ??= Buffer.from(`,${printableJson(this.views[view])}`);
+    return this.#inReply[view];
+  }
+
+  equals(other: Row | undefined): boolean {
+    if (other === this) return true;
+    return !!other?.inFile.equals(this.inFile) && other.views.aggregate.navigable === this.views.aggregate.navigable;
+  }
+}
+
+/** Puts rows into a document whose first array is empty, so that one change does not encode every session again. */
+function splice(document: string, [first, ...rest]: Buffer[], beforeBracket = ''): Buffer {
+  if (!first) return Buffer.from(`${document}\n`);
+  const at = document.indexOf('[]') + 1;
+  const [head, tail] = [Buffer.from(document.slice(0, at)), Buffer.from(`${beforeBracket}${document.slice(at)}\n`)];
+  return Buffer.concat([head, first.subarray(1), ...rest, tail]);
 }
 
 /** One published state. Each form of it is made when first asked for, and once. */
@@ -41,23 +59,24 @@ export class Publication {
   }
 
   snapshot(view: View): Snapshot {
-    this.#snapshots[view] ??= this.#around(
-      this.rows.map(({ wire, navigable }) => (view === 'local' ? wire : { ...wire, hostname: HOSTNAME, navigable })),
-    );
+    this.#snapshots[view] ??= this.#around(this.rows.map((row) => row.views[view]));
     return this.#snapshots[view];
   }
 
   replyLine(view: View): Buffer {
-    this.#replies[view] ??= Buffer.from(`${printableJson({ snapshot: this.snapshot(view) })}\n`);
+    this.#replies[view] ??= splice(
+      JSON.stringify({ snapshot: this.#around([]) }),
+      this.rows.map((row) => row.inReply(view)),
+    );
     return this.#replies[view];
   }
 
-  /** Splices in each row's own text, so that one change does not encode every session again. */
-  fileText(): string {
-    const empty = `${JSON.stringify(this.#around([]), null, 2)}\n`;
-    if (this.rows.length === 0) return empty;
-    const at = empty.indexOf('[]') + 1;
-    return `${empty.slice(0, at)}${this.rows.map((row) => row.text).join(',')}\n  ${empty.slice(at)}`;
+  fileContent(): Buffer {
+    return splice(
+      JSON.stringify(this.#around([]), null, 2),
+      this.rows.map((row) => row.inFile),
+      '\n  ',
+    );
   }
 
   #around(sessions: WireSession[]): Snapshot {
@@ -105,7 +124,9 @@ export class Publisher {
 
   #currentRows(): Row[] {
     return this.#store.rows().map((session) => {
-      const row = this.#rows.get(session) ?? toRow(session);
+      const known = this.#rows.get(session);
+      if (known) return known;
+      const row = new Row(session);
       this.#rows.set(session, row);
       return row;
     });
@@ -116,8 +137,7 @@ export class Publisher {
     this.#pending = undefined;
     const rows = this.#currentRows();
     const { rows: before, capabilities } = this.#publication;
-    const isSame = (row: Row, index: number) =>
-      row.text === before[index]?.text && row.navigable === before[index].navigable;
+    const isSame = (row: Row, index: number) => row.equals(before[index]);
     if (capabilities === this.#capabilities && rows.length === before.length && rows.every(isSame)) return;
     this.#publication = new Publication(rows, this.#capabilities);
     for (const listener of this.#listeners) listener(this.#publication);

@@ -40,7 +40,10 @@ export function parseSettings(content: string): { settings: HistorySettings; ign
   const given = Object.fromEntries(Object.entries(document).map(([key, value]) => [key.toLowerCase(), value]));
   const { success, output, issues } = v.safeParse(fileSchema, given);
   if (!success) throw new Error(`${v.getDotPath(issues[0])} must be ${issues[0].message}, not ${issues[0].received}`);
-  const { enabled, retain_days: retainDays, max_bytes: maxBytes } = output;
+  // An unknown key may be a misspelt limit, and a default must not then delete what the user meant to keep.
+  const hasUnknownKey = Object.keys(given).some((key) => !KEYS.includes(key));
+  const limitOf = (key: 'retain_days' | 'max_bytes') => (hasUnknownKey && !(key in given) ? 0 : output[key]);
+  const [enabled, retainDays, maxBytes] = [output.enabled, limitOf('retain_days'), limitOf('max_bytes')];
   const detail = output.detail === 'full' ? 'full' : 'minimal';
   const ignored = Object.keys(given)
     .filter((key) => !KEYS.includes(key))
