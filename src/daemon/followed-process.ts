@@ -89,7 +89,7 @@ export class FollowedProcess implements SessionHandle {
   }
 
   hook(hook: Hook): void {
-    this.#observer?.hook(hook);
+    if (!this.#hasEnded) this.#observer?.hook(hook);
   }
 
   hideAsLauncher(): void {

@@ -90,15 +90,17 @@ export class Roster {
     }
   }
 
-  /** Gives a hook to the agent that sent it, discovering that agent first if need be. */
-  deliver(agentName: string, sender: number, hook: Hook): void {
+  /** Finds the agent that sent a hook, discovering it first if need be. The sender must live only until this returns. */
+  route(agentName: string, sender: number, hook: Hook): () => void {
     const [agent, adapter] = [...this.adapters].find(([{ name }]) => name === agentName) ?? [];
     if (!adapter) throw new Error(`unknown agent: ${agentName.slice(0, 200)}`);
     const finding = this.#nearestAgent(sender);
     const target = finding === 'untraceable' ? this.#holderOf(adapter.conversationOf?.(hook.payload)) : finding;
-    if (!target || target.agent !== agent) countFault(agentName, 'hook_without_session');
-    else if (target instanceof FollowedProcess) target.hook(hook);
-    else if (target.helper) adapter.helperHook?.(hook, target.helper);
+    return () => {
+      if (!target || target.agent !== agent) countFault(agentName, 'hook_without_session');
+      else if (target instanceof FollowedProcess) target.hook(hook);
+      else if (target.helper) adapter.helperHook?.(hook, target.helper);
+    };
   }
 
   /** The walk stops at any agent process, so a nested agent's hooks never reach the session above it. */

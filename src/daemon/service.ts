@@ -55,7 +55,10 @@ async function answer(question: Question, service: Service, caller: Caller, rela
       const { hold, output } = holdable(caller, relayed !== undefined);
       const at = Math.min(relayed?.at ?? Number.POSITIVE_INFINITY, Date.now());
       const { agent, event, payload } = question;
-      roster.deliver(agent, caller.pid, { event, payload, at, hold: question.hold ? hold : undefined });
+      const deliver = roster.route(agent, caller.pid, { event, payload, at, hold: question.hold ? hold : undefined });
+      // The agent is waiting for the relay, which needs no more than to have been traced.
+      if (relayed && !question.hold) setImmediate(deliver);
+      else deliver();
       return { ok: true, output: await output() };
     }
     case 'activity':

@@ -40,7 +40,7 @@ async function follow(world) {
   });
   const stat = readStat(child.pid);
   roster.examine(stat);
-  roster.deliver('claude', child.pid, { event: 'UserPromptSubmit', payload: { session_id: 'old' }, at: Date.now() });
+  roster.route('claude', child.pid, { event: 'UserPromptSubmit', payload: { session_id: 'old' }, at: Date.now() })();
   const kill = () => child.kill('SIGKILL') && once(child, 'exit');
   return { store, events, roster, stat, kill };
 }
