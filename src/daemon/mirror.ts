@@ -1,4 +1,4 @@
-import { existsSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { closeSync, existsSync, openSync, renameSync, rmSync, writevSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { messageOf } from '../protocol/errors.ts';
 import { clearFault, logFault } from '../protocol/log.ts';
@@ -11,6 +11,17 @@ const RETRY_MS = 1000;
 /** Lets an `rm -r` of the folder finish, where writing at once would make it fail. */
 const REWRITE_DELAY_MS = 100;
 
+/** From its parts, since joining them would leave a copy of the whole state to be collected after every change. */
+function writeNewFile(path: string, parts: Buffer[]): void {
+  const fd = openSync(path, 'wx', 0o600);
+  try {
+    const length = parts.reduce((sum, part) => sum + part.length, 0);
+    if (writevSync(fd, parts) < length) throw new Error('the disk is full');
+  } finally {
+    closeSync(fd);
+  }
+}
+
 /** Keeps state.json equal to the newest publication. Readers never see a partial file. */
 export function startMirror(path: string, publisher: Publisher, lock: Lock): void {
   // The lock makes this daemon the only writer, so one name will do and a crash leaves nothing to pile up.
@@ -20,7 +31,7 @@ export function startMirror(path: string, publisher: Publisher, lock: Lock): voi
 
   function write(): void {
     try {
-      writeFileSync(temporary, publisher.current().fileContent(), { mode: 0o600, flag: 'wx' });
+      writeNewFile(temporary, publisher.current().fileParts());
       if (isOurFile) replaceFile(path, temporary);
       else renameSync(temporary, path);
       isOurFile = true;

@@ -38,11 +38,11 @@ class Row {
 }
 
 /** Puts rows into a document whose first array is empty, so that one change does not encode every session again. */
-function splice(document: string, [first, ...rest]: Buffer[], beforeBracket = ''): Buffer {
-  if (!first) return Buffer.from(`${document}\n`);
+function splice(document: string, [first, ...rest]: Buffer[], beforeBracket = ''): Buffer[] {
+  if (!first) return [Buffer.from(`${document}\n`)];
   const at = document.indexOf('[]') + 1;
   const [head, tail] = [Buffer.from(document.slice(0, at)), Buffer.from(`${beforeBracket}${document.slice(at)}\n`)];
-  return Buffer.concat([head, first.subarray(1), ...rest, tail]);
+  return [head, first.subarray(1), ...rest, tail];
 }
 
 /** One published state. Each form of it is made when first asked for, and once. */
@@ -64,14 +64,16 @@ export class Publication {
   }
 
   replyLine(view: View): Buffer {
-    this.#replies[view] ??= splice(
-      JSON.stringify({ snapshot: this.#around([]) }),
-      this.rows.map((row) => row.inReply(view)),
+    this.#replies[view] ??= Buffer.concat(
+      splice(
+        JSON.stringify({ snapshot: this.#around([]) }),
+        this.rows.map((row) => row.inReply(view)),
+      ),
     );
     return this.#replies[view];
   }
 
-  fileContent(): Buffer {
+  fileParts(): Buffer[] {
     return splice(
       JSON.stringify(this.#around([]), null, 2),
       this.rows.map((row) => row.inFile),
