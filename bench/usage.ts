@@ -14,7 +14,7 @@ const CCUSAGE = join(ROOT, 'test/e2e/programs/node_modules/.bin/ccusage');
 function exchange(file: number, index: number): string {
   const id = `${file}x${index}`.padStart(24, '0');
   const timestamp = new Date(Date.UTC(2026, 10, 1) + file * 7_200_000 + index * 10_000).toISOString();
-  const common = { sessionId: `session-${file}`, cwd: `/work/app-${file % 20}`, version: '2.1.358', timestamp };
+  const common = { sessionId: `session-${file}`, cwd: `/srv/app-${file % 20}`, version: '2.1.358', timestamp };
   const fragment = (output_tokens: number) => ({
     message: {
       id: `msg_${id}`,

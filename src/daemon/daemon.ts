@@ -87,6 +87,8 @@ export async function startDaemon(options: DaemonOptions): Promise<() => void> {
   startMirror(statePath, publisher, stateLock);
   await history.reload();
   return () => {
+    // Writes any change that was still waiting for its turn.
+    publisher.current();
     history.close();
     close();
   };

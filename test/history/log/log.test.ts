@@ -92,12 +92,18 @@ describe('history.json', () => {
     ['{"enabled":true,"retain_days":-1}', 'retain_days must be a whole number, or 0 for no limit, not -1', false],
     ['{\n"enabled":true\n"detail":"full"}', 'on line 3', false],
     ['[]', 'not a JSON object', false],
-    ['{"enabled":true,"retain":7}', '"retain" is not a setting', true],
     ['{"enabled":true,"detail":"verbose"}', 'counts as "minimal"', true],
   ])('%j is reported: %s', ([content, message, enabled], { world }) => {
     expect(readSettings(world.write('history.json', content))).toEqual({
       settings: { ...DEFAULTS, enabled },
       problems: [expect.stringContaining(message)],
+    });
+  });
+
+  test('an unknown key is reported, and keeps the default limits from deleting anything', ({ world }) => {
+    expect(readSettings(world.write('history.json', '{"enabled":true,"retain":7,"max_bytes":5}'))).toEqual({
+      settings: { ...DEFAULTS, enabled: true, retainDays: 0, maxBytes: 5 },
+      problems: [expect.stringContaining('"retain" is not a setting')],
     });
   });
 });

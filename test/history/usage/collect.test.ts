@@ -83,12 +83,12 @@ test("pi's own cost is kept, and its 0 is not taken for a price", async ({ world
 
 test('a Gemini message counts once across rewrites and file formats, and a child for its parent', async ({ world }) => {
   const message = (id) => ({ id, timestamp: at(1), tokens: { input: 1000, cached: 200, output: 50, thoughts: 5 } });
-  world.write('.gemini/tmp/app/.project_root', '/work/app');
+  world.write('.gemini/tmp/app/.project_root', '/srv/app');
   world.write('.gemini/tmp/app/chats/session-1.json', JSON.stringify({ sessionId: 's', messages: [message('1')] }));
   world.write('.gemini/tmp/app/chats/session-1.jsonl', jsonl({ sessionId: 's' }, message('1'), message('1')));
   world.write('.gemini/tmp/app/chats/s/kid.jsonl', jsonl({ sessionId: 'kid' }, message('2')));
   expect((await report(world)).rows).toMatchObject([
-    { key: 's', project: '/work/app', usage: { input_tokens: 1600, cached_input_tokens: 400, output_tokens: 110 } },
+    { key: 's', project: '/srv/app', usage: { input_tokens: 1600, cached_input_tokens: 400, output_tokens: 110 } },
   ]);
 });
 

@@ -5,7 +5,7 @@ export const at = (seconds) => new Date(Date.UTC(2027, 0, 2, 12, 0, seconds)).to
 export function reply(id, output, { usage = {}, model = 'claude-opus-5-5', ...line } = {}) {
   const message = { id, model, content: [{ type: 'text', text: 'a secret reply' }], usage };
   message.usage = { input_tokens: 1000, output_tokens: output, ...usage };
-  return { type: 'assistant', timestamp: at(0), sessionId: 'a', cwd: '/work/app', message, ...line };
+  return { type: 'assistant', timestamp: at(0), sessionId: 'a', cwd: '/srv/app', message, ...line };
 }
 
 export const meta = (seconds, payload) => ({ timestamp: at(seconds), type: 'session_meta', payload });
