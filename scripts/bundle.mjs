@@ -15,7 +15,11 @@ const ENTRY_POINTS = {
 };
 
 /** Each becomes one self-contained file, which `switchboard-ctl setup` copies into an agent's folder. */
-const PLUGINS = ['integrations/opencode/switchboard.ts', 'integrations/pi/switchboard.ts'];
+const PLUGINS = [
+  'integrations/opencode/switchboard.ts',
+  'integrations/opencode/switchboard-tui.ts',
+  'integrations/pi/switchboard.ts',
+];
 const PLUGIN_BANNER = '// Installed by switchboard-ctl setup, which overwrites any change to this file.';
 
 /** @type {import('esbuild').BuildOptions} */
@@ -62,5 +66,6 @@ export async function bundleProduct() {
     }),
   );
   const plugins = { entryPoints: PLUGINS, outbase: '.', outdir: 'dist', banner: { js: PLUGIN_BANNER } };
-  await Promise.all([...builds, build({ ...commonOptions, ...plugins })]);
+  // OpenCode supplies solid-js, and only its own copy sees its screen change.
+  await Promise.all([...builds, build({ ...commonOptions, ...plugins, external: ['solid-js'] })]);
 }

@@ -52,10 +52,6 @@ export class OpenCodeApi {
     await this.#call('POST', `/session/${conversationId}/prompt_async`, { body });
   }
 
-  async toast(message: string): Promise<void> {
-    await this.#call('POST', '/tui/show-toast', { body: { title: 'Switchboard', message, variant: 'info' } });
-  }
-
   async replies(conversationId: string, count: number): Promise<string[]> {
     let replies: string[] = [];
     for (const limit of MESSAGE_LIMITS) {

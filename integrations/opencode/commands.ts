@@ -11,7 +11,7 @@ export interface Conversations {
   readonly all: readonly Conversation[];
 }
 
-const NO_CONVERSATION = 'OpenCode does not tell its plugins which conversation is open until one has been prompted';
+const NO_CONVERSATION = 'no conversation is open in OpenCode: type the first prompt there, or open one';
 
 async function answer(all: readonly Conversation[], id: string, given: Answer): Promise<void> {
   // OpenCode would still take a reply to the request of an aborted turn.
@@ -25,8 +25,6 @@ async function answer(all: readonly Conversation[], id: string, given: Answer): 
 async function send(conversation: Conversation, text: string, signal: AbortSignal): Promise<Outcome['delivery']> {
   const events = on(conversation.events, 'taken', { signal }) as AsyncIterable<[BusEvent, boolean]>;
   await conversation.api.prompt(conversation.id, text);
-  // The user may have moved to another conversation since, and would see nothing.
-  conversation.api.toast(`Message for ${conversation.name ?? 'the last conversation'}`).catch(() => {});
   let isStored = false;
   for await (const [{ type, properties }, isWorking] of events) {
     if (type === 'session.error' && !isWorking) break;

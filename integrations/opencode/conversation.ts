@@ -4,6 +4,7 @@ import { Thread } from '../shared/thread.ts';
 import type { OpenCodeApi } from './api.ts';
 import type { BusEvent, MessageInfo, Part, Request, Retry, SessionError, SessionInfo, ToolInput } from './events.ts';
 import { contentOf } from './request-content.ts';
+import type { Shown } from './screen-channel.ts';
 
 const PLACEHOLDER_TITLE = /^(New|Child) session - \d{4}-/;
 /** OpenCode's own pause starts at 2 s and doubles, so one past this and a minute is the provider's reset time. */
@@ -77,6 +78,12 @@ export class Conversation extends Thread {
         this.#close(properties.requestID);
         break;
     }
+  }
+
+  /** Only fills gaps, since the screen lags behind the server's events. */
+  recall({ info, lastReply }: Shown): void {
+    if (this.name === undefined) this.#describe(info);
+    if (lastReply && this.contextTokens === undefined) this.#count(lastReply);
   }
 
   /** An aborted turn's requests are never replied to. */

@@ -7,6 +7,7 @@ import { OpenCodeApi } from './api.ts';
 import type { Conversations } from './commands.ts';
 import { Conversation } from './conversation.ts';
 import type { BusEvent, Client, Hooks, ModelCall } from './events.ts';
+import type { View } from './screen-channel.ts';
 
 /** Past this, those at rest that were heard of first are forgotten. */
 const MAX_CONVERSATIONS = 128;
@@ -19,8 +20,12 @@ export class OpenCodeTracker {
   readonly #contextWindows = new Map<string | undefined, number | undefined>();
   /** The start screen, which belongs to no conversation. */
   readonly #blank = new Thread();
-  /** The one prompted last. Plugins are not told which one is on the screen. */
+  /** The one on the screen, or where that is not known, the one prompted last. */
   #current: Conversation | undefined;
+  /** The row keeps the id of the last conversation while there is none. */
+  #rowId: string | undefined;
+  #seesScreen = false;
+  #newestApi = new OpenCodeApi(undefined);
 
   constructor(send: Send) {
     this.#send = send;
@@ -30,9 +35,22 @@ export class OpenCodeTracker {
     return { current: this.#current, all: [...this.#conversations.values()] };
   }
 
+  show(view: View): void {
+    this.#seesScreen = view !== 'unknown';
+    if (typeof view === 'string') this.#current = undefined;
+    else {
+      const { info, lastReply, contextWindow } = view;
+      this.#current = this.#conversations.get(info.id) ?? this.#add(info.id, this.#newestApi);
+      this.#current.recall(view);
+      if (contextWindow) this.#contextWindows.set(lastReply?.modelID, contextWindow);
+    }
+    this.#publish();
+  }
+
   /** OpenCode asks once per project, and again whenever it reloads its settings. */
   hooks(client?: Client): Hooks {
     const api = new OpenCodeApi(client);
+    this.#newestApi = api;
     const own = new Set<string>();
     const take = harmless((event: BusEvent) => this.#take(event, own, api));
     const noteModel = harmless(({ model }: ModelCall) => void this.#contextWindows.set(model.id, model.limit?.context));
@@ -58,7 +76,9 @@ export class OpenCodeTracker {
     if (conversation.isBusy) running.add(id);
     else running.delete(id);
     const isTakenUp = event.type === 'session.created' || (conversation.isBusy && !wasBusy);
-    if (isTakenUp && !conversation.parentId) this.#current = conversation;
+    // The first one works just before the screen opens it, and would stay among its own children. `send` looks afresh.
+    const mayLead = !this.#seesScreen || this.#rowId === undefined;
+    if (isTakenUp && !conversation.parentId && mayLead) this.#current = conversation;
     if (event.type === 'session.deleted') this.#forget(conversation);
     this.#publish();
     conversation.events.emit('taken', event, conversation.state === 'working');
@@ -81,6 +101,8 @@ export class OpenCodeTracker {
   /** The current conversation's descendants, and whatever else works or waits. */
   #children(): ReportedChild[] {
     const family = new Set([this.#current?.id ?? '']);
+    // No child may share the row's id.
+    const idOf = (id: string) => (id === this.#rowId ? `${id}:left` : id);
     // A parent is heard of before its children.
     return [...this.#conversations.values()].flatMap((conversation) => {
       const { id, parentId, role, isBusy } = conversation;
@@ -90,8 +112,8 @@ export class OpenCodeTracker {
       return [
         {
           ...conversation.report(),
-          id,
-          parentId: isNested ? parentId : undefined,
+          id: idOf(id),
+          parentId: isNested && parentId ? idOf(parentId) : undefined,
           role: parentId ? role : 'conversation',
         },
       ];
@@ -108,8 +130,10 @@ export class OpenCodeTracker {
 
   #publish(): void {
     const current = this.#current;
+    this.#rowId = current?.id ?? this.#rowId;
     this.#send({
       root: { ...(current ?? this.#blank).report(), id: current?.id },
+      seesScreen: this.#seesScreen,
       children: this.#children(),
       model: current?.model,
       contextTokens: current?.contextTokens ?? 0,

@@ -17,6 +17,7 @@ const DONE = { code: 0, stdout: '', stderr: '' };
 async function begin(world, model, url, command = 'opencode') {
   const daemon = await world.startDaemon();
   const pane = await openCodeShell(world, url);
+  expect((await world.ctl('setup', '--yes')).code).toBe(0);
   await launch(pane, command, /Ask anything/);
   const { pid } = await onlySession(world, pane);
   const settles = () => world.row(pid, { status: 'idle' }, 30_000);

@@ -22,6 +22,7 @@ async function interrupt(pane) {
 test('state.json follows the screen through a whole session', async ({ world, model, url }) => {
   await world.startDaemon();
   const pane = await openCodeShell(world, url);
+  expect((await world.ctl('setup', '--yes')).code).toBe(0);
   await launch(pane, 'opencode', SCREEN.start);
   const { pid, follows } = await onlySession(world, pane);
   await follows(SCREEN.start, { agent: 'opencode', status: 'idle', headless: undefined });
@@ -86,6 +87,7 @@ test('state.json follows the screen through a whole session', async ({ world, mo
 
 test('it works on while the daemon is down or frozen, and its status comes back', async ({ world, model, url }) => {
   const pane = await openCodeShell(world, url);
+  expect((await world.ctl('setup', '--yes')).code).toBe(0);
   await launch(pane, 'opencode', SCREEN.start);
   await pane.say(model.on('a first command', bash('touch first')));
   await pane.shows(SCREEN.permission);
@@ -113,6 +115,7 @@ test('it works on while the daemon is down or frozen, and its status comes back'
 test('a run is headless, and what it approves by itself is never red', async ({ world, model, url }) => {
   await world.startDaemon();
   const pane = await openCodeShell(world, url);
+  expect((await world.ctl('setup', '--yes')).code).toBe(0);
   await pane.say(`opencode run --auto '${model.on('a long command', bash(HELD_COMMAND))}'`);
   const { pid } = await onlySession(world, pane);
   const statuses = await statusHistory(world, pid);
@@ -130,6 +133,7 @@ test('a server has a row only while it works or waits', async ({ world, model, u
   expect(world.pids()).toEqual([]);
 
   const pane = await openCodeShell(world, url);
+  expect((await world.ctl('setup', '--yes')).code).toBe(0);
   await launch(pane, 'opencode attach http://127.0.0.1:4567', SCREEN.start);
   const { pid } = await onlySession(world, pane);
   await pane.say(model.on('a command', bash('touch it')));

@@ -1,7 +1,7 @@
 import type { Reply } from '../../protocol/requests.ts';
 import type { Snapshot } from '../../protocol/snapshot.ts';
-import type { Agent } from '../../seams/agents/agent.ts';
-import { isInstalled, planFor } from '../setup/plan.ts';
+import type { Agent, Integration } from '../../seams/agents/agent.ts';
+import { integrationsOf, isInstalled, planFor } from '../setup/plan.ts';
 import type { Finding } from './finding.ts';
 
 export interface DaemonView {
@@ -11,9 +11,8 @@ export interface DaemonView {
 
 const SETUP = 'switchboard-ctl setup';
 
-function integrationFinding(agent: Agent): Finding {
-  const { integration, title: subject } = agent;
-  if (!integration) return { subject, state: 'ok', message: 'its sessions are listed, with no status' };
+function integrationFinding(agent: Agent, integration: Integration): Finding {
+  const subject = agent.title;
   const { changes, obstacle, path } = planFor(agent, integration);
   const { kind, adds, isRequired } = integration;
   if (changes.length === 0 && !obstacle) return { subject, state: 'ok', message: `${kind} installed in ${path}` };
@@ -22,6 +21,12 @@ function integrationFinding(agent: Agent): Finding {
   const isBroken = changes.some((change) => change.startsWith('~'));
   const message = isRequired || isBroken ? problem : `status needs no setup; ${problem}`;
   return { subject, state: isRequired || isBroken ? 'fault' : 'note', message, fix: SETUP };
+}
+
+function setupFindings(agent: Agent): Finding[] {
+  if (!agent.integration)
+    return [{ subject: agent.title, state: 'ok', message: 'its sessions are listed, with no status' }];
+  return integrationsOf(agent).map((integration) => integrationFinding(agent, integration));
 }
 
 function liveFindings(
@@ -62,6 +67,6 @@ function liveFindings(
 export function agentFindings(agent: Agent, daemon: DaemonView | undefined): Finding[] {
   const live = daemon ? liveFindings(agent, daemon, agent.createAdapter !== undefined) : [];
   const isPresent = isInstalled(agent) || daemon?.snapshot.sessions.some((session) => session.agent === agent.name);
-  if (isPresent) return [integrationFinding(agent), ...live];
+  if (isPresent) return [...setupFindings(agent), ...live];
   return agent.integration ? [{ subject: agent.title, state: 'note', message: 'not installed' }] : [];
 }

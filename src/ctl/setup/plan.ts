@@ -3,11 +3,18 @@ import { existsSync, lstatSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { messageOf } from '../../protocol/errors.ts';
 import { DIST } from '../../protocol/installation.ts';
-import type { Agent, HookIntegration, Integration, PluginIntegration } from '../../seams/agents/agent.ts';
+import type {
+  Agent,
+  EntryIntegration,
+  HookIntegration,
+  Integration,
+  PluginIntegration,
+} from '../../seams/agents/agent.ts';
 import { installLocations } from '../../seams/agents/install-locations.ts';
 import { attempt } from '../../seams/process/files.ts';
-import { addHooks, emptyContainers, hookSnippet, removeHooks } from './hook-settings.ts';
+import { addHooks, type Edit, emptyContainers, hookSnippet, removeHooks } from './hook-settings.ts';
 import { hookProgram } from './installation.ts';
+import { addEntry, isListEmpty, removeEntry } from './list-entry.ts';
 import { type Receipt, receiptFor, saveReceipt } from './receipts.ts';
 import { checkWritable, readUserFile, writeUserFile } from './user-file.ts';
 
@@ -38,9 +45,25 @@ export function isInstalled(agent: Agent): boolean {
   return [...installLocations(agent), folder ?? ''].some((path) => existsSync(path));
 }
 
+export function integrationsOf({ integration, companions = [] }: Agent): Integration[] {
+  return integration ? [integration, ...companions] : [];
+}
+
+function startingPoint(current: string | undefined): { was: Receipt['was']; base: string } {
+  if (current?.trim()) return { was: 'json', base: current };
+  return { was: current === undefined ? 'missing' : 'blank', base: EMPTY_SETTINGS };
+}
+
+function restored(path: string, takeOut: (keep: readonly string[]) => Edit): Rewrite {
+  const { was = 'json', empty_containers: keep = [] } = receiptFor(path) ?? {};
+  const { text, changes } = takeOut(keep);
+  if (text !== EMPTY_SETTINGS || was === 'json') return { text, changes };
+  // A link to it is the user's doing.
+  return { text: was === 'blank' ? '' : lstatSync(path).isSymbolicLink() ? text : undefined, changes };
+}
+
 function withHooks(path: string, current: string | undefined, integration: HookIntegration): Rewrite {
-  const was = current === undefined ? 'missing' : current.trim() === '' ? 'blank' : 'json';
-  const base = was === 'json' ? (current ?? '') : EMPTY_SETTINGS;
+  const { was, base } = startingPoint(current);
   const isRepeat = removeHooks(base, integration, []).changes.length > 0;
   const receipt = isRepeat ? receiptFor(path) : ({ was, empty_containers: emptyContainers(base) } as const);
   return { ...addHooks(base, integration, hookProgram()), receipt };
@@ -48,11 +71,18 @@ function withHooks(path: string, current: string | undefined, integration: HookI
 
 function withoutHooks(path: string, current: string | undefined, integration: HookIntegration): Rewrite {
   if (!current?.includes('switchboard-ctl')) return { text: current, changes: [] };
-  const { was = 'json', empty_containers: keep = [] } = receiptFor(path) ?? {};
-  const { text, changes } = removeHooks(current, integration, keep);
-  if (text !== EMPTY_SETTINGS || was === 'json') return { text, changes };
-  // A link to it is the user's doing.
-  return { text: was === 'blank' ? '' : lstatSync(path).isSymbolicLink() ? text : undefined, changes };
+  return restored(path, (keep) => removeHooks(current, integration, keep));
+}
+
+function withEntry(current: string | undefined, integration: EntryIntegration): Rewrite {
+  const { was, base } = startingPoint(current);
+  const receipt = { was, empty_containers: isListEmpty(base, integration) ? [integration.key] : [] };
+  return { ...addEntry(base, integration), receipt };
+}
+
+function withoutEntry(path: string, current: string | undefined, integration: EntryIntegration): Rewrite {
+  if (!current?.includes(integration.value)) return { text: current, changes: [] };
+  return restored(path, (keep) => removeEntry(current, integration, keep));
 }
 
 function pluginSource({ source }: PluginIntegration): string {
@@ -67,7 +97,20 @@ function pluginRewrite(current: string | undefined, integration: PluginIntegrati
   return { text, changes: text === current ? [] : [current === undefined ? '+ the plugin' : '~ the plugin, updated'] };
 }
 
+function rewrite(path: string, current: string | undefined, integration: Integration, isRemoval: boolean): Rewrite {
+  switch (integration.kind) {
+    case 'plugin':
+      return pluginRewrite(current, integration, isRemoval);
+    case 'hooks':
+      return (isRemoval ? withoutHooks : withHooks)(path, current, integration);
+    case 'entry':
+      return isRemoval ? withoutEntry(path, current, integration) : withEntry(current, integration);
+  }
+}
+
 function byHand(integration: Integration, isRemoval: boolean): string {
+  if (integration.kind === 'entry')
+    return `${isRemoval ? 'Remove' : 'Add'} "${integration.value}" in its "${integration.key}" list by hand.`;
   if (integration.kind === 'plugin')
     return isRemoval ? 'Delete it by hand.' : `Copy ${pluginSource(integration)} there by hand.`;
   if (isRemoval) return 'Remove the switchboard-ctl entries by hand.';
@@ -79,10 +122,7 @@ export function planFor(agent: Agent, integration: Integration, isRemoval = fals
   const plan = { agent, integration, path, changes: [], byHand: byHand(integration, isRemoval), apply() {} };
   try {
     const current = readUserFile(path);
-    const { text, changes, receipt } =
-      integration.kind === 'plugin'
-        ? pluginRewrite(current, integration, isRemoval)
-        : (isRemoval ? withoutHooks : withHooks)(path, current, integration);
+    const { text, changes, receipt } = rewrite(path, current, integration, isRemoval);
     if (changes.length === 0) return plan;
     checkWritable(path);
     return {

@@ -2,7 +2,7 @@ import type { Invocation } from '../../protocol/command-line.ts';
 import { messageOf } from '../../protocol/errors.ts';
 import { AGENTS } from '../../seams/agents/registry.ts';
 import { failIfUntouched, say, shortPath, shouldApply } from './dialogue.ts';
-import { isInstalled, type Plan, planFor } from './plan.ts';
+import { integrationsOf, isInstalled, type Plan, planFor } from './plan.ts';
 
 function heading({ agent, path }: Plan): string {
   return `${agent.title}: ${shortPath(path)}`;
@@ -22,29 +22,37 @@ function show(plan: Plan, isRemoval: boolean): void {
 }
 
 /** Returns whether it worked. */
-function apply(plan: Plan, isRemoval: boolean): boolean {
+function apply(plan: Plan): boolean {
   try {
     plan.apply();
   } catch (error) {
     sayObstacle(plan, messageOf(error));
     return false;
   }
-  say(`${plan.agent.title}: ${isRemoval ? 'removed.' : `done. ${plan.integration.nextStep ?? ''}`}`.trimEnd());
   return true;
+}
+
+/** Returns how many files were left untouched. */
+function applyAll(plans: readonly Plan[], isRemoval: boolean): number {
+  const failed = plans.filter((plan) => !apply(plan));
+  for (const agent of new Set(plans.map((plan) => plan.agent))) {
+    if (failed.some((plan) => plan.agent === agent)) continue;
+    say(`${agent.title}: ${isRemoval ? 'removed.' : `done. ${agent.integration?.nextStep ?? ''}`}`.trimEnd());
+  }
+  return failed.length;
 }
 
 export async function setup({ switches }: Invocation): Promise<void> {
   const isRemoval = switches.has('remove');
   const plans = AGENTS.flatMap((agent) =>
-    agent.integration && (isRemoval || isInstalled(agent)) ? [planFor(agent, agent.integration, isRemoval)] : [],
+    isRemoval || isInstalled(agent) ? integrationsOf(agent).map((part) => planFor(agent, part, isRemoval)) : [],
   );
   for (const plan of plans) show(plan, isRemoval);
   const pending = plans.filter(({ changes }) => changes.length > 0);
   let untouched = plans.filter(({ obstacle }) => obstacle).length;
 
   if (plans.length === 0) say(`No agent is installed. Looked for ${AGENTS.map(({ title }) => title).join(', ')}.`);
-  else if (await shouldApply(pending.length, switches))
-    untouched += pending.filter((plan) => !apply(plan, isRemoval)).length;
+  else if (await shouldApply(pending.length, switches)) untouched += applyAll(pending, isRemoval);
 
   failIfUntouched(untouched);
 }

@@ -91,8 +91,15 @@ export interface PluginIntegration {
   readonly source: string;
 }
 
+/** One string in a list at the top of a JSON settings file. */
+export interface EntryIntegration {
+  readonly kind: 'entry';
+  readonly key: string;
+  readonly value: string;
+}
+
 /** What `switchboard-ctl setup` installs. */
-export type Integration = (HookIntegration | PluginIntegration) & {
+export type Integration = (HookIntegration | PluginIntegration | EntryIntegration) & {
   /** The file to edit or create, for a user with this environment. */
   path(environment: Environment): string;
   /** What it gives, as in "… adds status". */
@@ -112,6 +119,8 @@ export interface Agent extends ProgramSignature {
   /** Flags that it adds to the daemon. */
   readonly options?: Options;
   readonly integration?: Integration;
+  /** Further files that the integration needs. */
+  readonly companions?: readonly Integration[];
   /** The text of a reply, if this line of its transcript is one. */
   replyIn?(entry: Readonly<Record<string, unknown>>): string | undefined;
   /** Without one, its sessions are listed with no status. */

@@ -13,6 +13,8 @@ export interface Manner {
   readonly answersItself?: boolean;
   /** It has no transcript file, so its replies are asked of the plugin. */
   readonly tellsReplies?: boolean;
+  /** It can hold several conversations. This is why none is written to or read while the screen is not known. */
+  readonly withoutScreen?: string;
 }
 
 const SELF_ANSWER_MS = 500;
@@ -42,9 +44,9 @@ export class PluginAdapter implements AgentAdapter {
   }
 
   observe({ args }: AgentProcess, session: SessionHandle): SessionObserver {
-    const { mode, answersItself, tellsReplies } = this.#mannerOf(args);
+    const { mode, answersItself, tellsReplies, withoutScreen } = this.#mannerOf(args);
     let grace: NodeJS.Timeout | undefined;
-    const control = new PluginControl(session);
+    const control = new PluginControl(session, withoutScreen);
     const apply = (report: PluginReport) => {
       control.update(report);
       session.tell(placeOf(report, report.mode ?? mode), ...evidenceFromReport(report, session.current(), Date.now()));

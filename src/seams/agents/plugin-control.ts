@@ -19,15 +19,20 @@ interface OpenWait {
 export class PluginControl {
   readonly channel = new PluginChannel();
   readonly #session: SessionHandle;
+  readonly #withoutScreen: string | undefined;
   #open: OpenWait[] = [];
   #takesCommands = false;
+  /** Why it is not known which conversation is meant. */
+  #doubt: string | undefined;
 
-  constructor(session: SessionHandle) {
+  constructor(session: SessionHandle, withoutScreen?: string) {
+    this.#withoutScreen = withoutScreen;
     this.#session = session;
   }
 
   /** A wait whose content has changed is a new prompt, so that an id approves only what was shown under it. */
-  update({ root, children, takesCommands = false }: PluginReport): void {
+  update({ root, children, takesCommands = false, seesScreen }: PluginReport): void {
+    this.#doubt = seesScreen ? undefined : this.#withoutScreen;
     this.#takesCommands = takesCommands;
     this.#open = [{ id: MAIN, waits: root?.waits ?? [] }, ...children].flatMap(({ id: writer, waits }) =>
       waits.map((wait) => {
@@ -50,12 +55,14 @@ export class PluginControl {
 
   async send(text: string): Promise<Delivery> {
     if (!this.#takesCommands) return { outcome: 'unsupported', detail: NO_CHANNEL };
+    if (this.#doubt) return { outcome: 'unsupported', detail: this.#doubt };
     const { delivery } = await this.#run({ type: 'send', text });
     if (!delivery) throw new Error('its plugin did not say what became of the message');
     return delivery;
   }
 
   async replies(count: number): Promise<string[]> {
+    if (this.#doubt) throw new Error(this.#doubt);
     return (await this.#run({ type: 'replies', count })).replies ?? [];
   }
 

@@ -50,6 +50,8 @@ const childSchema = v.object({ ...threadFields, id: word, parentId: lenient(word
 const reportSchema = v.object({
   /** It polls for commands. */
   takesCommands: lenient(v.boolean()),
+  /** `root` is what the screen shows. */
+  seesScreen: lenient(v.boolean()),
   /** Set where the command line cannot tell. */
   mode: lenient(v.picklist(['interactive', 'one_shot', 'server'])),
   /** Absent once the plugin is unloaded. */

@@ -145,3 +145,39 @@ live('doctor names a fault in config.json by its line', async ({ world }) => {
     stdout: expect.stringMatching(/fault +Config +.*line 2: agnets/),
   });
 });
+
+const TUI = '.config/opencode/tui.jsonc';
+
+test.for([
+  [undefined],
+  [''],
+  ['{ "plugin": [] }'],
+  ['{\n  // Mine\n  "theme": "nord",\n}\n'],
+  ['{\n  "plugin": [\n    ["other", { "a": 1 }], // Mine\n  ],\n}\n'],
+])("OpenCode's screen plugin is listed once in %j, and removal restores that", async ([original], { world }) => {
+  world.folder('.config/opencode/plugins');
+  if (original !== undefined) world.write(TUI, original);
+  expect(count((await ctl(world, 'setup', '--yes')).stdout, 'OpenCode: done')).toBe(1);
+  const installed = read(world, TUI);
+  expect(count(installed, '"./switchboard-tui.js"')).toBe(1);
+  expect(read(world, '.config/opencode/switchboard-tui.js')).toContain('from "solid-js"');
+  await ctl(world, 'setup', '--yes');
+  expect(read(world, TUI)).toBe(installed);
+  expect((await ctl(world, 'setup', '--remove', '--yes')).code).toBe(0);
+  expect(existsSync(world.path(TUI)) ? read(world, TUI) : undefined).toBe(original);
+  expect(existsSync(world.path('.config/opencode/switchboard-tui.js'))).toBe(false);
+});
+
+test('an entry that a formatter has given a trailing comma goes with it', async ({ world }) => {
+  world.write(TUI, '{"plugin":["./switchboard-tui.js",],}');
+  await ctl(world, 'setup', '--remove', '--yes');
+  expect(read(world, TUI)).toBe('{}');
+});
+
+test('a plugin list that is no list is left untouched, and doctor says so', async ({ world }) => {
+  world.folder('.config/opencode/plugins');
+  world.write(TUI, '{"plugin":1}');
+  expect(await ctl(world, 'setup', '--yes')).toMatchObject({ code: 1, stdout: expect.stringContaining('by hand') });
+  expect(read(world, TUI)).toBe('{"plugin":1}');
+  expect((await ctl(world, 'doctor')).stdout).toMatch(/fault +OpenCode .*"plugin" is not an array/);
+});

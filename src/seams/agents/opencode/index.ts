@@ -26,12 +26,24 @@ function roleOf(args: readonly string[]): Role {
   return command === 'run' ? 'headless' : 'interactive';
 }
 
+const SCREEN_PLUGIN = 'switchboard-tui.js';
+const UNKNOWN = 'it is not known which conversation is on the screen';
+
+function withoutScreen(role: Role, args: readonly string[]): string | undefined {
+  // A run has only one conversation.
+  if (role === 'headless') return undefined;
+  if (role === 'standby') return `${UNKNOWN}: a server is not told what its clients show`;
+  if (args.includes('--mini')) return `${UNKNOWN}: --mini loads no screen plugin`;
+  return `${UNKNOWN}: its screen plugin is not running. Run \`switchboard-ctl setup\`, then restart it`;
+}
+
 function mannerOf(args: readonly string[]): Manner {
   const role = roleOf(args);
   return {
     mode: role === 'standby' ? 'server' : undefined,
     answersItself: role === 'headless' || args.includes('--auto'),
     tellsReplies: true,
+    withoutScreen: withoutScreen(role, args),
   };
 }
 
@@ -50,5 +62,24 @@ export const opencode: Agent = {
     isRequired: true,
     nextStep: 'Restart OpenCode. Its first start with any plugin downloads a package from npm.',
   },
+  companions: [
+    {
+      kind: 'plugin',
+      source: `opencode/${SCREEN_PLUGIN}`,
+      // Whatever is in `plugins` is loaded into the server.
+      path: (environment) => join(configHome(environment), 'opencode', SCREEN_PLUGIN),
+      adds: 'the conversation on the screen',
+      isRequired: true,
+    },
+    {
+      kind: 'entry',
+      key: 'plugin',
+      value: `./${SCREEN_PLUGIN}`,
+      // OpenCode reads this besides `tui.json`, whose existence would stop it moving an older theme and keys there.
+      path: (environment) => join(configHome(environment), 'opencode/tui.jsonc'),
+      adds: 'the screen plugin',
+      isRequired: true,
+    },
+  ],
   createAdapter: () => new PluginAdapter('opencode', mannerOf),
 };

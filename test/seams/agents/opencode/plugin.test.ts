@@ -7,7 +7,8 @@ import { pluginSession, replayPlugin } from '../../../support/plugin-replay.ts';
 
 function start(args = []) {
   const session = pluginSession(opencode, args);
-  const hooks = new OpenCodeTracker(session.send).hooks();
+  const tracker = new OpenCodeTracker(session.send);
+  const hooks = tracker.hooks();
   const emit = (type, sessionID, properties = {}) => {
     vi.advanceTimersByTime(1);
     void hooks.event({ event: { type, properties: { sessionID, ...properties } } });
@@ -20,7 +21,7 @@ function start(args = []) {
   const ask = (id, request = 'p1') =>
     emit('permission.asked', id, { id: request, permission: 'bash', tool: { callID: `call-${request}` } });
   const retry = (id, message, ms = 2000) => status(id, 'retry', { attempt: 1, message, next: Date.now() + ms });
-  return { ...session, hooks, emit, status, begin, ask, retry };
+  return { ...session, tracker, hooks, emit, status, begin, ask, retry };
 }
 
 test.each([
@@ -90,6 +91,37 @@ test('a conversation that was left running still turns the row red', () => {
   expect(row().waiting_for.child_id).toBe('first');
   status('first', 'idle');
   expect(shown()).toBe('idle');
+});
+
+test('the row stays with the screen while others are prompted, and the start screen still shows their waits', () => {
+  const { tracker, begin, ask, row, shown } = start();
+  tracker.show({ info: { id: 'open', title: 'Open' } });
+  begin('other');
+  expect([row().opencode.session_id, row().resolved_name, shown()]).toEqual(['open', 'Open', 'delegating']);
+  ask('open');
+  tracker.show('none');
+  expect(shown()).toBe('approval');
+  expect(row().agent_graph.nodes.map(({ id }) => id)).toEqual(['open', 'open:left', 'other']);
+});
+
+test.for([
+  [[], /screen plugin is not running/],
+  [['--mini'], /--mini/],
+  [['serve'], /a server is not told/],
+])('with %j and no word from the screen, send and read refuse', async ([args, reason]) => {
+  const { observer } = start(args);
+  observer.hook({ event: 'report', payload: { children: [], takesCommands: true }, at: Date.now() });
+  expect(await observer.send('hello')).toEqual({ outcome: 'unsupported', detail: expect.stringMatching(reason) });
+  await expect(observer.replies(1)).rejects.toThrow(reason);
+});
+
+test('the first conversation is not its own child, though it works before the screen opens it', () => {
+  const { tracker, begin, row } = start();
+  tracker.show('none');
+  begin('first');
+  tracker.show({ info: { id: 'first' } });
+  begin('child', 'first');
+  expect(row().agent_graph.nodes.map(({ id }) => id)).toEqual(['first', 'child']);
 });
 
 test('deleting the newest conversation leaves no other one running for ever', () => {

@@ -1,0 +1,35 @@
+/** Our entry in a list at the top of an agent's settings file. Pure: text in, text out. */
+import type { Node } from 'jsonc-parser';
+import type { EntryIntegration } from '../../seams/agents/agent.ts';
+import type { Edit } from './hook-settings.ts';
+import { append, nodeAt, parseDocument, remove } from './json-edit.ts';
+
+const parse = (text: string) => parseDocument(text, { allowTrailingComma: true });
+
+function entryIn(list: Node | undefined, value: string): Node | undefined {
+  return list?.type === 'array' ? list.children?.find((item) => item.value === value) : undefined;
+}
+
+export function isListEmpty(text: string, { key }: EntryIntegration): boolean {
+  return nodeAt(parse(text), [key])?.children?.length === 0;
+}
+
+export function addEntry(text: string, { key, value }: EntryIntegration): Edit {
+  const root = parse(text);
+  const list = nodeAt(root, [key]);
+  if (list && list.type !== 'array') throw new Error(`its "${key}" is not an array`);
+  if (entryIn(list, value)) return { text, changes: [] };
+  return { text: list ? append(text, list, value) : append(text, root, [value], key), changes: [`+ ${key}: ${value}`] };
+}
+
+export function removeEntry(original: string, { key, value }: EntryIntegration, keep: readonly string[]): Edit {
+  const list = nodeAt(parse(original), [key]);
+  const entry = entryIn(list, value);
+  if (!list || !entry) return { text: original, changes: [] };
+  const member = list.children?.length === 1 && !keep.includes(key) ? list : entry;
+  const end = member.offset + member.length;
+  const isAlone = (member === list ? list.parent?.parent : list)?.children?.length === 1;
+  // A formatter's trailing comma cannot stay behind alone.
+  const text = isAlone ? original.slice(0, end) + original.slice(end).replace(/^\s*,/, '') : original;
+  return { text: remove(text, member), changes: [`- ${key}: ${value}`] };
+}
