@@ -8,6 +8,7 @@ const manifest = JSON.parse(readFileSync(join(root, 'package.json'), 'utf8'));
 const ENTRY_POINTS = {
   switchboard: 'src/daemon/main.ts',
   'switchboard-ctl': 'src/ctl/main.ts',
+  'switchboard-hub': 'src/hub/main.ts',
   'switchboard-polybar': 'src/bars/polybar/main.ts',
   'switchboard-notifier': 'src/seams/notify/main.ts',
   'claude-tui': 'src/tui/main.ts',

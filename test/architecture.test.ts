@@ -17,6 +17,7 @@ const ALLOWED = {
   'ctl/timeline': ['core/', 'protocol/', 'history/', 'ctl/history/', 'tui/line.ts', 'tui/status.ts'],
   'ctl/doctor': ['core/', 'protocol/', 'history/', 'seams/', 'ctl/setup/'],
   tui: ['core/', 'protocol/', 'history/'],
+  hub: ['core/', 'protocol/', 'history/', 'seams/agents/', 'seams/process/', 'tui/feed.ts'],
   bars: ['core/', 'protocol/', 'seams/process/', 'tui/feed.ts', 'tui/line.ts'],
   'bars/waybar': ['core/', 'protocol/', 'tui/feed.ts', 'tui/line.ts'],
   // The broker watches files and owns a process.

@@ -53,6 +53,12 @@ export class Roster {
     return finding !== undefined;
   }
 
+  /** The session that the process is or descends from, unless another agent process stands between them. */
+  sessionAbove(pid: number): Session | undefined {
+    const finding = this.#nearestAgent(pid);
+    return finding instanceof FollowedProcess ? finding.current() : undefined;
+  }
+
   isFollowed(pid: number): boolean {
     return this.#followed.has(pid);
   }

@@ -5,6 +5,7 @@ import { messageOf } from '../protocol/errors.ts';
 import { installedBuild } from '../protocol/installation.ts';
 import { VERSION } from '../protocol/program.ts';
 import { type Ask, parseRequest, type Question, type Reply } from '../protocol/requests.ts';
+import { wireTime } from '../protocol/snapshot.ts';
 import { faultCounts } from '../seams/agents/diagnostics.ts';
 import { lastReplies } from '../seams/agents/last-reply.ts';
 import { type Caller, holdable } from './caller.ts';
@@ -75,6 +76,17 @@ async function answer(question: Question, service: Service, caller: Caller, rela
         throw new Error('only a person may answer a prompt, and this was run by an agent');
       await prompts.answer(question.id, question.answer);
       return { ok: true };
+    case 'trace': {
+      const found = roster.sessionAbove(question.pid);
+      const session = found && {
+        hostname: HOSTNAME,
+        pid: found.pid,
+        started_at: wireTime(found.startedAt),
+        agent: found.agent,
+        cwd: found.cwd,
+      };
+      return { ok: true, under_agent: roster.isUnderAgent(question.pid), session };
+    }
     case 'send': {
       const { agent, control } = liveProcess(roster, question);
       const detail = `${agent.title} has no channel for messages`;

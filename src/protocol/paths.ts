@@ -21,10 +21,18 @@ export function currentUid(): number {
   return process.getuid?.() ?? -1;
 }
 
+function socketNamed(name: string): string {
+  const runtime = xdgFolder('XDG_RUNTIME_DIR');
+  return runtime ? join(runtime, `${name}.sock`) : `/tmp/${name}-${currentUid()}.sock`;
+}
+
 /** native/relay.c finds the same path. */
 export function defaultSocketPath(): string {
-  const runtime = xdgFolder('XDG_RUNTIME_DIR');
-  return runtime ? join(runtime, 'switchboard.sock') : `/tmp/switchboard-${currentUid()}.sock`;
+  return socketNamed('switchboard');
+}
+
+export function defaultHubSocketPath(): string {
+  return socketNamed('switchboard-hub');
 }
 
 export function defaultStatePath(): string {
@@ -46,6 +54,10 @@ export function checkSocketPath(path: string): void {
 
 export function stateFolder(): string {
   return join(xdgFolder('XDG_STATE_HOME') ?? join(homedir(), '.local/state'), 'switchboard');
+}
+
+export function hubFolder(): string {
+  return join(stateFolder(), 'hub');
 }
 
 export function historySettingsPath(): string {

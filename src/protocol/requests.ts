@@ -31,6 +31,8 @@ const REQUESTS = {
   answer: v.object({ id: v.string(), answer: answerSchema }),
   send: v.object({ ...sessionFields, text: v.string() }),
   replies: v.object({ ...sessionFields, count: v.pipe(v.number(), v.minValue(1)) }),
+  /** Which session a process descends from. */
+  trace: v.object({ pid: v.number() }),
   decisions: noFields,
   version: noFields,
   activity: v.object({ activity: v.picklist(['idle', 'active']) }),
@@ -57,6 +59,11 @@ interface Replies {
   answer: { ok: true };
   send: { ok: true; delivery: Delivery };
   replies: { ok: true; replies: string[] };
+  trace: {
+    ok: true;
+    under_agent: boolean;
+    session?: { hostname: string; pid: number; started_at: string; agent: string; cwd: string };
+  };
   activity: { ok: true };
   /** `folder` is there while the log is on. */
   'history-reload': { ok: true; folder?: string };

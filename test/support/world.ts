@@ -39,6 +39,7 @@ export class World {
   readonly home = realpathSync(mkdtempSync(join(tmpdir(), 'sb-')));
   readonly bin = join(this.home, '.local/bin');
   readonly socketPath = join(this.home, 'run/switchboard.sock');
+  readonly hubSocketPath = join(this.home, 'run/switchboard-hub.sock');
   readonly statePath = join(this.home, '.cache/switchboard/state.json');
   readonly env: Variables = {
     HOME: this.home,
@@ -117,8 +118,13 @@ export class World {
     return new Terminal(this.spawn(PTY, [`${columns}`, `${rows}`, 'sh', '-i'], { cwd, env }) as never);
   }
 
-  async startDaemon(args: readonly string[] = [], env: Variables = {}): Promise<Daemon> {
-    const child = this.spawn('switchboard', args, { env });
+  startDaemon(args: readonly string[] = [], env: Variables = {}): Promise<Daemon> {
+    return this.startServer('switchboard', args, env);
+  }
+
+  /** Waits until it logs that it has started. */
+  async startServer(command: string, args: readonly string[], env: Variables): Promise<Daemon> {
+    const child = this.spawn(command, args, { env });
     const closed = once(child, 'close');
     let log = '';
     child.stderr.setEncoding('utf8').on('data', (text) => {

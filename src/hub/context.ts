@@ -1,0 +1,19 @@
+import type { Config } from '../protocol/config.ts';
+import type { DaemonLink } from './daemon-link.ts';
+import type { Registry } from './registry.ts';
+import type { Signal } from './signal.ts';
+import type { Store } from './store.ts';
+
+/** What every part of the hub is given. */
+export interface HubContext {
+  readonly store: Store;
+  readonly registry: Registry;
+  readonly daemon: DaemonLink;
+  readonly config: Config;
+  /** The hub's own folder, beside its database. */
+  readonly folder: string;
+  /** Names what a page or list that is showing it must read again. */
+  readonly stale: Signal<'board' | 'cards' | 'workers'>;
+  /** Aborts just before the hub exits. */
+  readonly stopping: AbortSignal;
+}

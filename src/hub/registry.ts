@@ -1,0 +1,44 @@
+/** The one way to run an action, whichever way the request came. */
+import type * as z from 'zod';
+import type { Action, Call } from './action.ts';
+import { HubError } from './errors.ts';
+
+function describeIssue({ path, message }: z.core.$ZodIssue): string {
+  return path.length > 0 ? `${path.join('.')}: ${message}` : message;
+}
+
+export class Registry {
+  readonly #actions = new Map<string, Action>();
+
+  add(...actions: readonly Action[]): void {
+    for (const action of actions) {
+      if (this.#actions.has(action.name)) throw new Error(`two actions are named ${action.name}`);
+      this.#actions.set(action.name, { ...action, input: action.input.strict() });
+    }
+  }
+
+  list(): Action[] {
+    return [...this.#actions.values()];
+  }
+
+  get(name: string): Action {
+    const action = this.#actions.get(name);
+    if (!action) throw new HubError('NOT_FOUND', `no action is named ${name.slice(0, 200)}`);
+    return action;
+  }
+
+  parse({ input: schema }: Action, input: unknown): Record<string, unknown> {
+    const parsed = schema.safeParse(input ?? {});
+    if (!parsed.success) throw new HubError('BAD_INPUT', parsed.error.issues.slice(0, 5).map(describeIssue).join('; '));
+    return parsed.data;
+  }
+
+  async call(name: string, input: unknown, call: Call): Promise<unknown> {
+    const action = this.get(name);
+    if ((action.access ?? 'chore') !== 'chore' && call.caller.kind !== 'person') {
+      const hint = action.access === 'press' ? `; an agent can ask for it with propose_${name}` : '';
+      throw new HubError('FORBIDDEN', `only a person may run ${name}${hint}`);
+    }
+    return action.run(this.parse(action, input), call);
+  }
+}

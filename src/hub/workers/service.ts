@@ -1,0 +1,69 @@
+/** What the rest of the hub may ask of workers: agents that the hub starts and drives through their own protocols. */
+import type { WireSession } from '../../protocol/snapshot.ts';
+import type { Caller } from '../caller.ts';
+import type { Signal } from '../signal.ts';
+
+export interface Worker {
+  /** `worker:ID`. */
+  readonly address: string;
+  readonly provider: string;
+  readonly name: string;
+  readonly cwd: string;
+  /** The address of whoever started it. */
+  readonly parent: string;
+  /** 1 for a worker that a session or a person started. */
+  readonly depth: number;
+  readonly status: WireSession['status'] | 'gone';
+  /** While it is limited, if the agent said when. */
+  readonly resetsAt?: string;
+  readonly model?: string;
+  readonly tokens?: number;
+  /** Null if unknown. */
+  readonly costUsd: number | null;
+  readonly context?: WireSession['context'];
+}
+
+/** One task given to a worker. */
+export interface Ticket {
+  readonly id: string;
+  readonly worker: string;
+  /** The address that the result goes to. */
+  readonly asker: string;
+  /** `unknown`: the hub stopped while it ran. It is never run again. */
+  readonly state: 'queued' | 'running' | 'done' | 'failed' | 'aborted' | 'unknown';
+  readonly text?: string;
+  /** Has the whole text, where that is long. */
+  readonly file?: string;
+  readonly tools?: readonly string[];
+  readonly costUsd?: number | null;
+  readonly error?: string;
+}
+
+export interface WorkerOrder {
+  readonly provider: string;
+  readonly cwd: string;
+  readonly name?: string;
+  readonly model?: string;
+}
+
+export interface Workers {
+  /** A worker started, ended or changed status. */
+  readonly changed: Signal<Worker>;
+  /** A ticket reached its last state. */
+  readonly settled: Signal<Ticket>;
+  list(): Worker[];
+  /** The worker that a process is, or descends from. */
+  above(pid: number): Worker | undefined;
+  /** Refuses a provider outside the caller's grants, and a worker past the limits on depth and number. */
+  start(order: WorkerOrder, caller: Caller): Promise<Worker>;
+  /** The ticket is stored before this returns. A busy worker takes it after its current one. */
+  ask(address: string, prompt: string, caller: Caller): Ticket;
+  ticket(id: string): Ticket | undefined;
+  /** Its last replies, oldest first. */
+  replies(address: string, count: number): string[];
+  /** Ends its turn and keeps its conversation. */
+  abort(address: string): Promise<void>;
+  newSession(address: string): Promise<void>;
+  /** Ends its process. */
+  stop(address: string): Promise<void>;
+}

@@ -1,0 +1,23 @@
+/** Requests to the hub, over its Unix socket. */
+import { once } from 'node:events';
+import { type IncomingMessage, request } from 'node:http';
+import type { Socket } from 'node:net';
+import { json } from 'node:stream/consumers';
+
+/** One request on a connected socket. The body is JSON text. */
+export async function requestOn(socket: Socket, method: string, path: string, body = ''): Promise<IncomingMessage> {
+  const headers = { 'content-type': 'application/json', 'content-length': Buffer.byteLength(body) };
+  const [response] = await once(
+    request({ createConnection: () => socket, method, path, headers }).end(body),
+    'response',
+  );
+  return response;
+}
+
+/** Runs one of the hub's actions. Rejects with the hub's error. */
+export async function callOn<Output>(socket: Socket, action: string, input: object = {}): Promise<Output> {
+  const response = await requestOn(socket, 'POST', `/actions/${action}`, JSON.stringify(input));
+  const { data, error, code } = (await json(response)) as { data: Output; error?: string; code?: string };
+  if (error !== undefined) throw Object.assign(new Error(error), { code });
+  return data;
+}
