@@ -58,7 +58,7 @@ export class UsageSampler {
     followed.conversation = session.conversation;
     followed.keys = keysOf(session);
     followed.isBusy = status === 'working' || status === 'delegating';
-    if (!followed.isBusy || !followed.meter.reader.isCostly) this.#schedule(followed, SETTLE_MS);
+    this.#schedule(followed, SETTLE_MS);
   }
 
   stop(): void {
@@ -71,7 +71,7 @@ export class UsageSampler {
     if (!reader) return undefined;
     // What a resumed conversation did earlier belongs to the process that did it.
     const since = Math.max(startedAt, this.#recall.since(conversation.id));
-    const environment = (reader.isCostly && readEnvironment(pid)) || process.env;
+    const environment = readEnvironment(pid) ?? process.env;
     const followed = { meter: new Meter(reader, environment, since), conversation, keys: {}, isBusy: false, dueAt: 0 };
     this.#followed.set(pid, followed);
     return followed;
@@ -100,7 +100,7 @@ export class UsageSampler {
       await meter
         .read(conversation, (request) => this.#write(request, keys))
         .catch((error) => logFault(`${meter.reader.agent} usage`, messageOf(error)));
-      if (followed.isBusy && !meter.reader.isCostly) this.#schedule(followed, BUSY_MS);
+      if (followed.isBusy) this.#schedule(followed, BUSY_MS);
     }
     this.#isReading = false;
     this.#arm();

@@ -29,18 +29,13 @@ interface Log extends Stamp {
   readonly path: string;
 }
 
-async function readLog(
-  log: Log,
-  cached: CachedLog | undefined,
-  environment: Variables,
-  advanced: (to: number) => void,
-) {
+async function readLog(log: Log, cached: CachedLog | undefined, advanced: (to: number) => void) {
   const { reader, path, version } = log;
   const earlier = cached && continues(path, cached.cursor) ? cached : undefined;
   const cursor = earlier ? structuredClone(earlier.cursor) : newCursor();
   const found = new RequestSet();
   for (const request of earlier ? unpack(earlier) : []) found.add(request);
-  for await (const requests of reader.read({ path, cursor, environment })) {
+  for await (const requests of reader.read({ path, cursor })) {
     for (const request of requests) found.add(request);
     advanced(cursor.offset);
   }
@@ -70,7 +65,7 @@ export async function collect({ readers, environment, cacheFolder, progress }: C
   for (const log of changed) {
     try {
       const advanced = (offset: number) => progress?.(doneBytes + offset, totalBytes);
-      cache.set(log.path, await readLog(log, cache.get(log.path), environment, advanced));
+      cache.set(log.path, await readLog(log, cache.get(log.path), advanced));
     } catch (error) {
       unread.push(`cannot read ${log.path}: ${messageOf(error)}`);
     }

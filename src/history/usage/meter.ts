@@ -36,8 +36,8 @@ export class Meter {
     this.#logs.set(path, log);
     const version = stampOf(path)?.version;
     if (!version || version === log.version) return;
-    const [since, environment] = [this.#since, this.#environment];
-    for await (const requests of this.reader.read({ path, cursor: log.cursor, environment, conversationId, since })) {
+    const since = this.#since;
+    for await (const requests of this.reader.read({ path, cursor: log.cursor, conversationId, since })) {
       for (const request of requests) if (!request.copied && request.at >= since) take(request);
       await nextTurn();
     }

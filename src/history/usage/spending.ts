@@ -13,7 +13,6 @@ const MAX_FOLLOWED = 16;
 interface Followed {
   readonly meter: Meter;
   readonly requests: RequestSet;
-  text?: string;
   reading?: Promise<string | undefined>;
 }
 
@@ -32,7 +31,6 @@ export class Spending {
     this.#followed.delete(id);
     this.#followed.set(id, followed);
     for (const oldest of [...this.#followed.keys()].slice(0, -MAX_FOLLOWED)) this.#followed.delete(oldest);
-    if (reader.isCostly && followed.text && session.status !== 'idle') return followed.text;
 
     const read = () =>
       followed.meter
@@ -42,8 +40,7 @@ export class Spending {
           (error) => `cost unknown (${messageOf(error instanceof Error ? (error.cause ?? error) : error)})`,
         );
     followed.reading = followed.reading?.then(read) ?? read();
-    followed.text = await followed.reading;
-    return followed.text;
+    return followed.reading;
   }
 
   #describe(requests: RequestSet): string | undefined {

@@ -6,8 +6,19 @@ import { textOf } from '../../log/line.ts';
 import { type Fields, fieldsOf, usdOf } from '../fields.ts';
 import { isCountable, type Request } from '../request.ts';
 import { countOf, promptTokens, totalTokens } from '../tokens.ts';
-import { query } from './opencode-database.ts';
 import { filesUnder, type LogReader, type Reading, type Variables } from './reader.ts';
+
+const LOCK_WAIT_MS = 200;
+
+async function query(path: string, sql: string): Promise<unknown[]> {
+  const { DatabaseSync } = await import('@photostructure/sqlite');
+  const database = new DatabaseSync(path, { readOnly: true, timeout: LOCK_WAIT_MS });
+  try {
+    return database.prepare(sql).all();
+  } finally {
+    database.close();
+  }
+}
 
 /** Asks for counts alone, never content. */
 function statementFor({ conversationId, since = 0 }: Reading): string {
@@ -61,11 +72,10 @@ function allLogs(environment: Variables): string[] {
 
 export const opencode: LogReader = {
   agent: 'opencode',
-  isCostly: true,
   allLogs,
   logsOf: (_conversation, environment) => allLogs(environment),
   async *read(reading) {
-    const rows = await query(reading.path, statementFor(reading), reading.environment);
+    const rows = await query(reading.path, statementFor(reading));
     yield rows.map(fieldsOf).map(requestOfRow).filter(isCountable);
   },
 };

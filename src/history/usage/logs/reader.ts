@@ -19,7 +19,6 @@ export interface Reading {
   readonly path: string;
   /** Advanced in place. */
   readonly cursor: Cursor;
-  readonly environment: Variables;
   /** Hints: a reader may pass over the requests of other conversations, and of earlier times. */
   readonly conversationId?: string;
   readonly since?: number;
@@ -27,8 +26,6 @@ export interface Reading {
 
 export interface LogReader {
   readonly agent: string;
-  /** A reading starts a process, so it must not be repeated on a timer. */
-  readonly isCostly?: boolean;
   allLogs(environment: Variables): string[];
   /** The logs of one conversation and its children. */
   logsOf(conversation: Conversation, environment: Variables): string[];
