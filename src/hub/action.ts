@@ -1,11 +1,14 @@
 /** Everything the hub can do is an action. MCP tools, HTTP routes, commands and cards are generated from these. */
 import type * as z from 'zod';
+import type { CardChoice, CardKind, CardRequest } from '../protocol/cards.ts';
 import type { Caller } from './caller.ts';
 
 export interface Call {
   readonly caller: Caller;
   /** Aborts when the caller stops waiting. */
   readonly signal: AbortSignal;
+  /** Where a card was pressed: its proposer's address, and who pressed. */
+  readonly card?: { readonly proposer: string; readonly pressedBy: 'person' | 'autopilot' };
 }
 
 export interface Route {
@@ -19,6 +22,17 @@ export interface Proposal<Input> {
   words(input: Input): string | Promise<string>;
   /** A fingerprint of what it acts on. A card is stale once this differs. */
   subject(input: Input): string | Promise<string>;
+  /** Fills in what depends on the proposer or on a default, so that the card shows and runs just that. */
+  freeze?(input: Input, proposer: Caller): Input | Promise<Input>;
+  /** What else to read before pressing. */
+  details?(input: Input): string | Promise<string>;
+  readonly kind?: CardKind;
+  readonly choice?: CardChoice;
+  /** Other presses on the same subject that its card offers. */
+  readonly alternatives?: readonly {
+    readonly choice: CardChoice;
+    request(input: Input, note: string | undefined): CardRequest;
+  }[];
 }
 
 export interface Action<Schema extends z.ZodObject = z.ZodObject, Output = unknown> {
@@ -29,7 +43,7 @@ export interface Action<Schema extends z.ZodObject = z.ZodObject, Output = unkno
   readonly readOnly: boolean;
   /** Anyone may call a `chore`, which is the default. An agent may only propose a `press`, and cannot reach an `out`. */
   readonly access?: 'chore' | 'press' | 'out';
-  /** Required of a press. */
+  /** Required of a press. Whatever has one gets a `propose_*` tool. */
   readonly proposal?: Proposal<z.output<Schema>>;
   /** False keeps a chore out of the MCP tool list. */
   readonly tool?: boolean;

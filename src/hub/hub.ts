@@ -5,9 +5,11 @@ import { readConfig } from '../protocol/config.ts';
 import { log } from '../protocol/log.ts';
 import { checkSocketPath, hubFolder } from '../protocol/paths.ts';
 import { Lock, LockHeldError } from '../seams/process/lock.ts';
+import { startCards } from './cards/start.ts';
 import type { HubContext } from './context.ts';
 import { DaemonLink } from './daemon-link.ts';
 import { createApp } from './http/app.ts';
+import { serveChanges } from './http/changes.ts';
 import { listenOnSocket, peerPidOf } from './http/socket.ts';
 import { identifier } from './identify.ts';
 import { Registry } from './registry.ts';
@@ -45,9 +47,11 @@ export async function startHub({ socketPath, daemonSocketPath }: HubOptions): Pr
     folder,
   };
   await hub.daemon.start();
+  startCards(hub, { notify() {} });
 
   const identify = identifier(hub.daemon);
   const app = createApp(hub.registry, ({ env }) => identify({ pid: peerPidOf(env.incoming.socket), isMcp: false }));
+  serveChanges(app, hub);
   await listenOnSocket(app, socketPath);
   return () => {
     rmSync(socketPath, { force: true });

@@ -9,12 +9,21 @@ function describeIssue({ path, message }: z.core.$ZodIssue): string {
 
 export class Registry {
   readonly #actions = new Map<string, Action>();
+  readonly #visitors: ((action: Action) => void)[] = [];
 
   add(...actions: readonly Action[]): void {
     for (const action of actions) {
       if (this.#actions.has(action.name)) throw new Error(`two actions are named ${action.name}`);
       this.#actions.set(action.name, { ...action, input: action.input.strict() });
+      for (const visit of this.#visitors) visit(action);
     }
+  }
+
+  /** Visits every action, now and as each is added. */
+  each(visit: (action: Action) => void): void {
+    const present = this.list();
+    this.#visitors.push(visit);
+    for (const action of present) visit(action);
   }
 
   list(): Action[] {
