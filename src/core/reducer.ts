@@ -166,20 +166,23 @@ function fold(session: Session, evidence: Evidence): Session {
 
 /** Applies what follows from the evidence as a whole, in whichever order it came. */
 function settle(session: Session): Session {
-  const { report, limit, failure, activeAt } = session;
+  const { report, turn, limit, failure, activeAt } = session;
   // Nothing still runs from before the whole tree was reported idle.
   const quietAt = report?.coversChildren && report.activity === 'idle' ? report.at : -1;
   const children = shutDown(session.children, quietAt);
   const isOver = (writer: string, at: number) =>
     children.some((child) => child.id === writer && isFinished(child) && at <= child.at);
+  // A prompt can be seen before the report of its turn. Lifting an error then would show idle for a moment.
+  const isReportBehind = quietAt >= 0 && turn?.running && quietAt < turn.at;
+  const stands = ({ at }: { at: number }) => at >= activeAt || isReportBehind;
   return {
     ...session,
     children,
     workflows: session.workflows.filter(({ startedAt }) => startedAt > quietAt),
     calls: session.calls.filter(({ writer, at }) => !isOver(writer, at)),
     prompts: session.prompts.filter(({ writer, since }) => !isOver(writer, since)),
-    limit: limit && limit.at >= activeAt ? limit : undefined,
-    failure: failure && failure.at >= activeAt ? failure : undefined,
+    limit: limit && stands(limit) ? limit : undefined,
+    failure: failure && stands(failure) ? failure : undefined,
   };
 }
 

@@ -368,6 +368,16 @@ describe('limits and failures', () => {
     expect(rig.status).toBe('idle');
   });
 
+  test('an error goes straight to working, though the prompt is seen before the file says busy', () => {
+    const rig = new ClaudeRig();
+    rig.record('idle');
+    rig.log({ type: 'assistant', isApiErrorMessage: true, error: 'authentication_failed' });
+    rig.log({ type: 'user', message: { content: 'try again' } });
+    expect(rig.status).toBe('error');
+    rig.record('busy');
+    expect(rig.status).toBe('working');
+  });
+
   test("C21: the last turn's failure, arriving after the next prompt, is ignored", () => {
     const rig = working();
     for (const prompt_id of ['p1', 'p2']) rig.hook('UserPromptSubmit', { prompt_id });
