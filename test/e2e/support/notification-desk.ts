@@ -21,6 +21,8 @@ export async function startBus(world, address = `unix:path=${join(world.env.XDG_
     () => `${bus.stderr.read()}`,
     TIMEOUT_MS,
   );
+  // It logs each message that it rejects, and stops dead once nobody reads them.
+  bus.stderr.resume();
   return { pid: bus.pid, address };
 }
 
