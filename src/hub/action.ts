@@ -1,4 +1,5 @@
 /** Everything the hub can do is an action. MCP tools, HTTP routes, commands and cards are generated from these. */
+import type { ElicitRequestParams, ElicitResult } from '@modelcontextprotocol/server';
 import type * as z from 'zod';
 import type { CardChoice, CardKind, CardRequest } from '../protocol/cards.ts';
 import type { Caller } from './caller.ts';
@@ -7,6 +8,8 @@ export interface Call {
   readonly caller: Caller;
   /** Aborts when the caller stops waiting. */
   readonly signal: AbortSignal;
+  /** Asks in the dialog of the caller's MCP client, one question at a time. Nothing if it has no such dialog. */
+  askPerson?(question: ElicitRequestParams): Promise<ElicitResult | undefined>;
   /** Where a card was pressed: its proposer's address, and who pressed. */
   readonly card?: { readonly proposer: string; readonly pressedBy: 'person' | 'autopilot' };
 }
@@ -47,6 +50,10 @@ export interface Action<Schema extends z.ZodObject = z.ZodObject, Output = unkno
   readonly proposal?: Proposal<z.output<Schema>>;
   /** False keeps a chore out of the MCP tool list. */
   readonly tool?: boolean;
+  /** It may wait for minutes, so a client that has MCP Tasks gets one. */
+  readonly long?: boolean;
+  /** Its result is never stored, so a retry cannot have it again. */
+  readonly secret?: boolean;
   readonly route?: Route;
   run(input: z.output<Schema>, call: Call): Output | Promise<Output>;
 }

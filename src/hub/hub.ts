@@ -2,6 +2,7 @@
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { readConfig } from '../protocol/config.ts';
+import type { HttpSettings } from '../protocol/http-settings.ts';
 import { log } from '../protocol/log.ts';
 import { checkSocketPath, hubFolder } from '../protocol/paths.ts';
 import { Lock, LockHeldError } from '../seams/process/lock.ts';
@@ -10,15 +11,30 @@ import type { HubContext } from './context.ts';
 import { DaemonLink } from './daemon-link.ts';
 import { createApp } from './http/app.ts';
 import { serveChanges } from './http/changes.ts';
+import { Port } from './http/port.ts';
 import { listenOnSocket, peerPidOf } from './http/socket.ts';
 import { identifier } from './identify.ts';
+import { serveOverHttp } from './mcp/http.ts';
+import { McpParts } from './mcp/parts.ts';
+import { serverFactory } from './mcp/server.ts';
+import { serveOnSocket } from './mcp/socket.ts';
+import { Operations } from './operations.ts';
 import { Registry } from './registry.ts';
 import { Signal } from './signal.ts';
 import { Store } from './store.ts';
+import { Tokens } from './tokens.ts';
 
 export interface HubOptions {
   readonly socketPath: string;
   readonly daemonSocketPath: string;
+  /** Overrides config.json. */
+  readonly http?: Partial<HttpSettings>;
+}
+
+export interface RunningHub {
+  readonly url: string | undefined;
+  /** To call before exiting. */
+  close(): void;
 }
 
 function becomeSoleWriter(folder: string): void {
@@ -29,17 +45,23 @@ function becomeSoleWriter(folder: string): void {
   }
 }
 
-/** Returns what to call before exiting. */
-export async function startHub({ socketPath, daemonSocketPath }: HubOptions): Promise<() => void> {
+export async function startHub({ socketPath, daemonSocketPath, ...options }: HubOptions): Promise<RunningHub> {
   checkSocketPath(socketPath);
   const folder = hubFolder();
   becomeSoleWriter(folder);
   const { config, path, problems } = await readConfig();
   for (const problem of problems) log(`${path}: ${problem}`);
   const stopping = new AbortController();
+  const store = new Store(join(folder, 'hub.db'));
+  const registry = new Registry(new Operations(store));
+  const tokens = new Tokens(store, registry);
+  const http = { ...config.http, ...options.http };
   const hub: HubContext = {
-    store: new Store(join(folder, 'hub.db')),
-    registry: new Registry(),
+    store,
+    registry,
+    tokens,
+    port: new Port(registry, tokens, http),
+    mcp: new McpParts(),
     daemon: new DaemonLink(daemonSocketPath),
     stale: new Signal(),
     stopping: stopping.signal,
@@ -52,10 +74,14 @@ export async function startHub({ socketPath, daemonSocketPath }: HubOptions): Pr
   const identify = identifier(hub.daemon);
   const app = createApp(hub.registry, ({ env }) => identify({ pid: peerPidOf(env.incoming.socket), isMcp: false }));
   serveChanges(app, hub);
-  await listenOnSocket(app, socketPath);
-  return () => {
+  const createServer = serverFactory(hub);
+  serveOverHttp(hub, createServer);
+  const url = http.port === undefined ? undefined : await hub.port.open();
+  serveOnSocket(await listenOnSocket(app, socketPath), registry, identify, createServer);
+  const close = () => {
     rmSync(socketPath, { force: true });
     stopping.abort();
     hub.store.close();
   };
+  return { url, close };
 }

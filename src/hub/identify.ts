@@ -7,6 +7,9 @@ export interface Peer {
   readonly pid: number;
   /** Whatever speaks MCP is a model's tool, whoever started it. */
   readonly isMcp: boolean;
+  /** The MCP request's `_meta`, and the name that its client gave. */
+  readonly meta?: Readonly<Record<string, unknown>>;
+  readonly client?: { readonly name: string; readonly version: string };
 }
 
 export type Identify = (peer: Peer) => Promise<Caller>;

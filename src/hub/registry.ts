@@ -1,7 +1,10 @@
 /** The one way to run an action, whichever way the request came. */
-import type * as z from 'zod';
+import * as z from 'zod';
 import type { Action, Call } from './action.ts';
 import { HubError } from './errors.ts';
+import type { Operations } from './operations.ts';
+
+const RETRIABLE = z.looseObject({ requestId: z.string().min(1).max(200).optional() });
 
 function describeIssue({ path, message }: z.core.$ZodIssue): string {
   return path.length > 0 ? `${path.join('.')}: ${message}` : message;
@@ -10,6 +13,11 @@ function describeIssue({ path, message }: z.core.$ZodIssue): string {
 export class Registry {
   readonly #actions = new Map<string, Action>();
   readonly #visitors: ((action: Action) => void)[] = [];
+  readonly #operations: Operations;
+
+  constructor(operations: Operations) {
+    this.#operations = operations;
+  }
 
   add(...actions: readonly Action[]): void {
     for (const action of actions) {
@@ -36,7 +44,7 @@ export class Registry {
     return action;
   }
 
-  parse({ input: schema }: Action, input: unknown): Record<string, unknown> {
+  parse({ input: schema }: Pick<Action, 'input'>, input: unknown): Record<string, unknown> {
     const parsed = schema.safeParse(input ?? {});
     if (!parsed.success) throw new HubError('BAD_INPUT', parsed.error.issues.slice(0, 5).map(describeIssue).join('; '));
     return parsed.data;
@@ -48,6 +56,9 @@ export class Registry {
       const hint = action.access === 'press' ? `; an agent can ask for it with propose_${name}` : '';
       throw new HubError('FORBIDDEN', `only a person may run ${name}${hint}`);
     }
-    return action.run(this.parse(action, input), call);
+    if (action.readOnly) return action.run(this.parse(action, input), call);
+    const { requestId, ...rest } = this.parse({ input: RETRIABLE }, input);
+    const parsed = this.parse(action, rest);
+    return requestId ? this.#operations.once(String(requestId), action, parsed, call) : action.run(parsed, call);
   }
 }

@@ -3,6 +3,7 @@ import { readFileSync } from 'node:fs';
 import type { Node, ParseError } from 'jsonc-parser';
 import * as v from 'valibot';
 import { codeOf, messageOf } from './errors.ts';
+import { DEFAULT_HTTP, type HttpSettings, httpSchema } from './http-settings.ts';
 import {
   CAUTIOUS_NOTIFICATIONS,
   DEFAULT_NOTIFICATIONS,
@@ -40,6 +41,7 @@ export interface Config {
   /** `false` turns a built-in entry off. */
   readonly agents: ReadonlyMap<string, AgentEntry | false>;
   readonly notifications: NotificationSettings;
+  readonly http: HttpSettings;
 }
 
 export interface ConfigReading {
@@ -135,7 +137,7 @@ function readNotifications(section: Node | undefined, document: Document): Notif
   return document.problems.length > 0 ? CAUTIOUS_NOTIFICATIONS : DEFAULT_NOTIFICATIONS;
 }
 
-const DEFAULTS: Config = { agents: new Map(), notifications: DEFAULT_NOTIFICATIONS };
+const DEFAULTS: Config = { agents: new Map(), notifications: DEFAULT_NOTIFICATIONS, http: DEFAULT_HTTP };
 
 export async function readConfig(path = defaultConfigPath()): Promise<ConfigReading> {
   let text: string;
@@ -150,9 +152,11 @@ export async function readConfig(path = defaultConfigPath()): Promise<ConfigRead
   }
   const document = new Document(text, await import('jsonc-parser'));
   const sections = document.members(document.root(), Object.keys(DEFAULTS));
+  const http = sections.get('http');
   const config: Config = {
     notifications: readNotifications(sections.get('notifications'), document),
     agents: readAgents(sections.get('agents'), document),
+    http: (http && document.object(http, httpSchema)) ?? DEFAULT_HTTP,
   };
   return { path, config, problems: document.problems };
 }

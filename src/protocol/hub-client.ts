@@ -4,6 +4,8 @@ import { type IncomingMessage, request } from 'node:http';
 import type { Socket } from 'node:net';
 import { json } from 'node:stream/consumers';
 
+export const MAX_BODY_BYTES = 1024 * 1024;
+
 /** One request on a connected socket. The body is JSON text. */
 export async function requestOn(socket: Socket, method: string, path: string, body = ''): Promise<IncomingMessage> {
   const headers = { 'content-type': 'application/json', 'content-length': Buffer.byteLength(body) };

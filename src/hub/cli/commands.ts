@@ -1,4 +1,5 @@
 import type { Command, Invocation, Program } from '../../protocol/command-line.ts';
+import { MCP_COMMANDS } from './mcp-commands.ts';
 
 /** Each loads its code on first use. */
 export interface HubCommand extends Command {
@@ -12,7 +13,12 @@ export const HUB: Program<HubCommand> = {
   commands: {
     serve: {
       describe: 'Run the hub in the foreground',
-      run: async () => (await import('./serve.ts')).serve(),
+      options: {
+        port: { type: 'string', describe: 'Also serve HTTP on this port; 0 takes any free one' },
+        address: { type: 'string', describe: 'Listen on this IP address instead of 127.0.0.1' },
+      },
+      run: async (invocation) => (await import('./serve.ts')).serve(invocation),
     },
+    ...MCP_COMMANDS,
   },
 };

@@ -13,7 +13,7 @@ import { makeFolder } from '../../seams/process/files.ts';
 const START_TIMEOUT_MS = 20_000;
 const RETRY_MS = 15;
 
-function connectIfRunning(): Promise<Socket | undefined> {
+export function connectIfRunning(): Promise<Socket | undefined> {
   return connect(defaultHubSocketPath()).catch((error) => {
     if (error instanceof NoDaemonError) return undefined;
     throw error;

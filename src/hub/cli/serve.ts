@@ -1,11 +1,23 @@
+import * as v from 'valibot';
+import type { Invocation } from '../../protocol/command-line.ts';
+import { UsageError } from '../../protocol/errors.ts';
+import { type HttpSettings, httpSchema } from '../../protocol/http-settings.ts';
 import { log } from '../../protocol/log.ts';
 import { defaultHubSocketPath, defaultSocketPath } from '../../protocol/paths.ts';
 import { VERSION } from '../../protocol/program.ts';
 import { startHub } from '../hub.ts';
 
-export async function serve(): Promise<void> {
+function httpFlags({ values: { port, address } }: Invocation): Partial<HttpSettings> {
+  const flags = { ...(port && { port: /^\d+$/.test(port) ? Number(port) : -1 }), ...(address && { address }) };
+  const [issue] = v.safeParse(httpSchema, flags).issues ?? [];
+  if (issue) throw new UsageError(`--${v.getDotPath(issue)} ${issue.message}`);
+  return flags;
+}
+
+export async function serve(invocation: Invocation): Promise<void> {
   const socketPath = defaultHubSocketPath();
-  const close = await startHub({ socketPath, daemonSocketPath: defaultSocketPath() });
+  const http = httpFlags(invocation);
+  const { close, url } = await startHub({ socketPath, daemonSocketPath: defaultSocketPath(), http });
   const stop = () => {
     close();
     process.exit(0);
@@ -14,5 +26,5 @@ export async function serve(): Promise<void> {
   // Node would open a debugger port.
   process.on('SIGUSR1', () => {});
   process.on('uncaughtException', (error) => log(`internal error: ${error.stack}`));
-  log(`switchboard-hub ${VERSION} started: socket=${socketPath}`);
+  log(`switchboard-hub ${VERSION} started: socket=${socketPath}${url ? ` url=${url}` : ''}`);
 }

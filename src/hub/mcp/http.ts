@@ -1,0 +1,87 @@
+/** MCP at `/mcp` on the port, for the holders of tokens. */
+import { randomUUID } from 'node:crypto';
+import {
+  createMcpHandler,
+  isLegacyRequest,
+  type McpHttpHandler,
+  WebStandardStreamableHTTPServerTransport,
+} from '@modelcontextprotocol/server';
+import { parseJsonOrNothing } from '../../protocol/json.ts';
+import type { Caller } from '../caller.ts';
+import type { HubContext } from '../context.ts';
+import { HubError } from '../errors.ts';
+import { isToldOf, type ServerFactory } from './server.ts';
+
+/** Few clients end their sessions, so past this many the one unused for longest goes. */
+const MAX_SESSIONS = 64;
+
+function protocolError(status: number, code: number, message: string): Response {
+  return Response.json({ jsonrpc: '2.0', id: null, error: { code, message } }, { status });
+}
+
+/** All that one token has open. Another token cannot reach its sessions or its subscriptions. */
+class Endpoint {
+  readonly caller: Caller;
+  readonly modern: McpHttpHandler;
+  readonly #createServer: ServerFactory;
+  /** The 2025 era needs a session for questions and subscriptions. */
+  readonly #sessions = new Map<string, WebStandardStreamableHTTPServerTransport>();
+
+  constructor(caller: Caller, createServer: ServerFactory) {
+    this.caller = caller;
+    this.#createServer = createServer;
+    this.modern = createMcpHandler(({ era }) => createServer({ era, caller }), { legacy: 'reject' });
+  }
+
+  async fetch(request: Request, parsedBody: unknown): Promise<Response> {
+    if (!(await isLegacyRequest(request, parsedBody))) return this.modern.fetch(request, { parsedBody });
+    const id = request.headers.get('mcp-session-id');
+    if (id === null) return this.#beginSession(request, parsedBody);
+    const session = this.#sessions.get(id);
+    if (!session) return protocolError(404, -32001, 'Session not found');
+    this.#sessions.delete(id);
+    this.#sessions.set(id, session);
+    return session.handleRequest(request, { parsedBody });
+  }
+
+  async close(): Promise<void> {
+    await Promise.all([this.modern, ...this.#sessions.values()].map((part) => part.close()));
+  }
+
+  async #beginSession(request: Request, parsedBody: unknown): Promise<Response> {
+    const closed = new AbortController();
+    const session = new WebStandardStreamableHTTPServerTransport({ sessionIdGenerator: randomUUID });
+    session.onclose = () => {
+      this.#sessions.delete(session.sessionId ?? '');
+      closed.abort();
+    };
+    await (await this.#createServer({ era: 'legacy', caller: this.caller, closed: closed.signal })).connect(session);
+    const response = await session.handleRequest(request, { parsedBody });
+    if (session.sessionId) this.#sessions.set(session.sessionId, session);
+    else await session.close();
+    if (this.#sessions.size > MAX_SESSIONS) await this.#sessions.values().next().value?.close();
+    return response;
+  }
+}
+
+export function serveOverHttp(hub: Pick<HubContext, 'port' | 'tokens' | 'mcp'>, createServer: ServerFactory): void {
+  const endpoints = new Map<string, Endpoint>();
+  hub.tokens.revoked.on((address) => {
+    const endpoint = endpoints.get(address);
+    endpoints.delete(address);
+    return endpoint?.close();
+  });
+  hub.mcp.resourceUpdated.on((update) => {
+    for (const { caller, modern } of endpoints.values()) {
+      if (isToldOf(update, caller)) modern.notify.resourceUpdated(update.uri);
+    }
+  });
+  hub.port.app.all('/mcp', async ({ req, var: { caller } }) => {
+    if (caller.kind !== 'token') throw new HubError('UNAUTHORIZED', 'MCP needs a bearer token');
+    const endpoint = endpoints.get(caller.address) ?? new Endpoint(caller, createServer);
+    endpoints.set(caller.address, endpoint);
+    const body = req.method === 'POST' ? parseJsonOrNothing(await req.text()) : null;
+    if (body === undefined) return protocolError(400, -32700, 'Parse error: the body is not valid JSON');
+    return endpoint.fetch(req.raw, body ?? undefined);
+  });
+}

@@ -1,0 +1,111 @@
+/** `switchboard-hub mcp`: one runs for each agent, so it only passes lines to the hub and loads no library. */
+import { once } from 'node:events';
+import { type IncomingMessage, request } from 'node:http';
+import type { Socket } from 'node:net';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { messageOf } from '../../protocol/errors.ts';
+import { MAX_BODY_BYTES } from '../../protocol/hub-client.ts';
+import { parseJsonOrNothing } from '../../protocol/json.ts';
+import { LineSplitter } from '../../protocol/lines.ts';
+import { connectIfRunning, connectToHub } from '../cli/connect.ts';
+import { HubError } from '../errors.ts';
+import { Ledger, type Message, refusal } from './ledger.ts';
+
+/** The agent's request is read whole up to here, so that the refusal of one over the hub's limit has its id. */
+const MAX_LINE_BYTES = 16 * MAX_BODY_BYTES;
+const MAX_ATTEMPTS = 3;
+const LOOK_AGAIN_MS = 1000;
+const TOO_LARGE = new HubError('TOO_LARGE', `the request is longer than ${MAX_BODY_BYTES} bytes`);
+
+function linesOf(messages: readonly object[]): string {
+  return messages.map((message) => `${JSON.stringify(message)}\n`).join('');
+}
+
+function tellAgent(...messages: readonly object[]): void {
+  process.stdout.write(linesOf(messages));
+}
+
+function unreadable(message: string): object {
+  return { jsonrpc: '2.0', id: null, error: { code: -32700, message } };
+}
+
+/** Returns the tools that only read. */
+async function upgrade(socket: Socket): Promise<string[]> {
+  const headers = { connection: 'upgrade', upgrade: 'mcp' };
+  const asking = request({ createConnection: () => socket, path: '/mcp', headers }).end();
+  asking.on('response', ({ statusCode }) => asking.emit('error', new Error(`the hub answered ${statusCode}`)));
+  const [response] = (await once(asking, 'upgrade')) as [IncomingMessage];
+  return String(response.headers['read-only']).split(',');
+}
+
+class Pipe {
+  readonly #ledger = new Ledger();
+  #hub: Socket | undefined;
+  #isReaching = false;
+  #called = new AbortController();
+
+  fromAgent(line: string | null): void {
+    if (line?.trim() === '') return;
+    const message = parseJsonOrNothing(line ?? '') as Message | undefined;
+    if (line === null) tellAgent(unreadable(TOO_LARGE.message));
+    else if (message?.jsonrpc !== '2.0') tellAgent(unreadable('the line is not a JSON-RPC message'));
+    else if (Buffer.byteLength(line) > MAX_BODY_BYTES) tellAgent(refusal(message, TOO_LARGE));
+    // A client that checks on its servers must not restart a hub that the person stopped.
+    else if (!this.#hub && message.method === 'ping') tellAgent({ jsonrpc: '2.0', id: message.id, result: {} });
+    else this.#forward(message, line);
+  }
+
+  #forward(message: Message, line: string): void {
+    this.#ledger.fromAgent(message, this.#hub !== undefined);
+    if (this.#hub) this.#hub.write(`${line}\n`);
+    else void this.#reach();
+  }
+
+  async #reach(): Promise<void> {
+    this.#called.abort();
+    if (this.#isReaching) return;
+    this.#isReaching = true;
+    for (let failures = 0; !this.#hub && this.#ledger.waiting; ) {
+      const mayStart = this.#ledger.waiting === 'call';
+      let socket: Socket | undefined;
+      try {
+        socket = await (mayStart ? connectToHub() : connectIfRunning());
+        if (socket) this.#use(socket, await upgrade(socket));
+      } catch (error) {
+        // A hub that took the connection and then dropped it was on its way out.
+        if (!socket || ++failures >= MAX_ATTEMPTS) tellAgent(...this.#ledger.unreachable(messageOf(error)));
+        socket?.destroy();
+      }
+      if (this.#hub || this.#ledger.waiting !== 'subscription') continue;
+      this.#called = new AbortController();
+      await sleep(LOOK_AGAIN_MS, undefined, { signal: this.#called.signal }).catch(() => {});
+    }
+    this.#isReaching = false;
+  }
+
+  #use(socket: Socket, readOnlyTools: readonly string[]): void {
+    const splitter = new LineSplitter(Number.POSITIVE_INFINITY);
+    this.#hub = socket;
+    socket.on('data', (chunk) => {
+      for (const line of splitter.push(chunk) as string[]) {
+        if (this.#ledger.fromHub(JSON.parse(line))) process.stdout.write(`${line}\n`);
+      }
+    });
+    socket.on('error', () => {});
+    socket.on('close', () => {
+      this.#hub = undefined;
+      tellAgent(...this.#ledger.disconnected());
+      void this.#reach();
+    });
+    socket.write(linesOf(this.#ledger.connected(readOnlyTools)));
+  }
+}
+
+export function runPipe(): void {
+  const pipe = new Pipe();
+  const splitter = new LineSplitter(MAX_LINE_BYTES);
+  process.stdin.on('data', (chunk: Buffer) => {
+    for (const line of splitter.push(chunk)) pipe.fromAgent(line);
+  });
+  process.stdin.on('end', () => process.exit(0));
+}
