@@ -9,6 +9,7 @@ import {
   type WireGraph,
   type WirePrompt,
   type WireSession,
+  wireContext,
   wireTime,
 } from '../protocol/snapshot.ts';
 import { wireGraph } from './graph-projection.ts';
@@ -52,12 +53,10 @@ function agentBlock(session: Session, { summary }: WireGraph, waits: readonly Pr
   };
 }
 
-function wireUsage({ model, contextTokens: used, contextWindow: size, quota }: Usage): Partial<WireSession> {
+function wireUsage({ model, quota, ...context }: Usage): Partial<WireSession> {
   return {
     model,
-    context: used
-      ? { used_tokens: used, window_tokens: size, used_percent: size && Math.round((100 * used) / size) }
-      : undefined,
+    context: wireContext(context),
     quota: quota?.map(({ window, usedPercent, resetsAt }) => ({
       window,
       used_percent: usedPercent,

@@ -7,6 +7,8 @@ export interface Caller {
   /** How to name it to others. Not sanitised. */
   readonly label: string;
   readonly cwd?: string;
+  /** A session's own process, or the one that a person called from. Its workers get that environment. */
+  readonly pid?: number;
   /** The providers that a token may use. Absent where there is no limit. */
   readonly grants?: readonly string[];
 }

@@ -23,6 +23,7 @@ import { Registry } from './registry.ts';
 import { Signal } from './signal.ts';
 import { Store } from './store.ts';
 import { Tokens } from './tokens.ts';
+import { startWorkers } from './workers/start.ts';
 
 export interface HubOptions {
   readonly socketPath: string;
@@ -69,6 +70,7 @@ export async function startHub({ socketPath, daemonSocketPath, ...options }: Hub
     folder,
   };
   await hub.daemon.start();
+  startWorkers(hub);
   startCards(hub, { notify() {} });
 
   const identify = identifier(hub.daemon);

@@ -12,6 +12,7 @@ import {
 } from './notification-settings.ts';
 import { defaultConfigPath } from './paths.ts';
 import { sessionSchema } from './snapshot.ts';
+import { DEFAULT_WORKERS, NO_WORKERS, type WorkerSettings, workersSchema } from './worker-settings.ts';
 
 /** Taking one of these for an agent would also cut every hook off from the session above it. */
 const SHELL_OR_INTERPRETER = /^((ba|da|z|k|fi)?sh|env|node(js)?|bun|deno|python[\d.]*)$/;
@@ -42,6 +43,7 @@ export interface Config {
   readonly agents: ReadonlyMap<string, AgentEntry | false>;
   readonly notifications: NotificationSettings;
   readonly http: HttpSettings;
+  readonly workers: WorkerSettings;
 }
 
 export interface ConfigReading {
@@ -137,7 +139,17 @@ function readNotifications(section: Node | undefined, document: Document): Notif
   return document.problems.length > 0 ? CAUTIOUS_NOTIFICATIONS : DEFAULT_NOTIFICATIONS;
 }
 
-const DEFAULTS: Config = { agents: new Map(), notifications: DEFAULT_NOTIFICATIONS, http: DEFAULT_HTTP };
+function readWorkers(section: Node | undefined, document: Document, isFileIgnored: boolean): WorkerSettings {
+  if (section) return document.object(section, workersSchema) ?? NO_WORKERS;
+  return isFileIgnored ? NO_WORKERS : DEFAULT_WORKERS;
+}
+
+const DEFAULTS: Config = {
+  agents: new Map(),
+  notifications: DEFAULT_NOTIFICATIONS,
+  http: DEFAULT_HTTP,
+  workers: DEFAULT_WORKERS,
+};
 
 export async function readConfig(path = defaultConfigPath()): Promise<ConfigReading> {
   let text: string;
@@ -152,11 +164,13 @@ export async function readConfig(path = defaultConfigPath()): Promise<ConfigRead
   }
   const document = new Document(text, await import('jsonc-parser'));
   const sections = document.members(document.root(), Object.keys(DEFAULTS));
+  const isFileIgnored = sections.size === 0 && document.problems.length > 0;
   const http = sections.get('http');
   const config: Config = {
     notifications: readNotifications(sections.get('notifications'), document),
     agents: readAgents(sections.get('agents'), document),
     http: (http && document.object(http, httpSchema)) ?? DEFAULT_HTTP,
+    workers: readWorkers(sections.get('workers'), document, isFileIgnored),
   };
   return { path, config, problems: document.problems };
 }

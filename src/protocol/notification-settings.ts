@@ -6,12 +6,12 @@ import { NOTICE_KINDS } from '../core/notices.ts';
 const NOT_A_DURATION = 'must be a duration, like "500ms", "30s" or "5m"';
 const NOT_A_COMMAND = 'must be a shell command, in quotes';
 
-function duration(fallback: string) {
+export function duration(fallback: string) {
   const parse = v.transform((text: string) => parseDuration(text));
   return v.optional(v.pipe(v.string(NOT_A_DURATION), parse, v.number(NOT_A_DURATION)), fallback);
 }
 
-function flag(fallback: boolean) {
+export function flag(fallback: boolean) {
   return v.optional(v.boolean('must be true or false'), fallback);
 }
 

@@ -1,5 +1,6 @@
 /** The public shape of state.json and of every snapshot on the socket. Fields are only ever added. */
 import * as v from 'valibot';
+import type { Usage } from '../core/session.ts';
 
 export const SCHEMA_VERSION = 3;
 /** The last multiple of 5 s that RFC 3339 can write. */
@@ -209,4 +210,10 @@ export function wireTime(ms: number): string;
 export function wireTime(ms: number | undefined): string | undefined;
 export function wireTime(ms: number | undefined): string | undefined {
   return ms === undefined ? undefined : new Date(Math.max(0, Math.min(ms, END_OF_TIME))).toISOString();
+}
+
+export function wireContext({ contextTokens: used, contextWindow: size }: Usage): WireSession['context'] {
+  return used
+    ? { used_tokens: used, window_tokens: size, used_percent: size && Math.round((100 * used) / size) }
+    : undefined;
 }

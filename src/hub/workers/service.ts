@@ -1,4 +1,5 @@
 /** What the rest of the hub may ask of workers: agents that the hub starts and drives through their own protocols. */
+import type { Delivery } from '../../protocol/prompts.ts';
 import type { WireSession } from '../../protocol/snapshot.ts';
 import type { Caller } from '../caller.ts';
 import type { Signal } from '../signal.ts';
@@ -21,6 +22,8 @@ export interface Worker {
   /** Null if unknown. */
   readonly costUsd: number | null;
   readonly context?: WireSession['context'];
+  /** Set where it was given a worktree of its own, which is its `cwd`. */
+  readonly branch?: string;
 }
 
 /** One task given to a worker. */
@@ -44,6 +47,32 @@ export interface WorkerOrder {
   readonly cwd: string;
   readonly name?: string;
   readonly model?: string;
+  /** Works in a new worktree of the repository that `cwd` is in. */
+  readonly worktree?: boolean;
+}
+
+/** What a provider's workers can do. */
+export interface Support {
+  /** Text joins the task in progress. */
+  readonly steer: boolean;
+  readonly abort: boolean;
+  readonly newSession: boolean;
+  /** It asks before it acts, as the user's settings for it say. */
+  readonly permissions: boolean;
+  /** Its multiple-choice questions reach the person. */
+  readonly questions: boolean;
+  /** The asker may choose the model. */
+  readonly model: boolean;
+  /** `reported` by the agent, `estimated` from its tokens at list prices, or `optional`: either, if it tells. */
+  readonly cost: 'reported' | 'estimated' | 'optional';
+}
+
+export interface WorkerProvider {
+  readonly name: string;
+  readonly protocol: string;
+  /** Whether its program was found. */
+  readonly installed: boolean;
+  readonly supports: Support;
 }
 
 export interface Workers {
@@ -51,6 +80,8 @@ export interface Workers {
   readonly changed: Signal<Worker>;
   /** A ticket reached its last state. */
   readonly settled: Signal<Ticket>;
+  /** Those that the caller's grants allow. */
+  providers(caller: Caller): WorkerProvider[];
   list(): Worker[];
   /** The worker that a process is, or descends from. */
   above(pid: number): Worker | undefined;
@@ -58,10 +89,12 @@ export interface Workers {
   start(order: WorkerOrder, caller: Caller): Promise<Worker>;
   /** The ticket is stored before this returns. A busy worker takes it after its current one. */
   ask(address: string, prompt: string, caller: Caller): Ticket;
+  /** Text with no ticket: it joins the task in progress where the agent allows, and else gets a turn of its own. */
+  tell(address: string, text: string): Promise<Delivery>;
   ticket(id: string): Ticket | undefined;
   /** Its last replies, oldest first. */
   replies(address: string, count: number): string[];
-  /** Ends its turn and keeps its conversation. */
+  /** Ends its turn, drops the tickets that wait, and keeps its conversation. */
   abort(address: string): Promise<void>;
   newSession(address: string): Promise<void>;
   /** Ends its process. */

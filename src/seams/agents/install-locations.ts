@@ -3,7 +3,7 @@ import { delimiter, isAbsolute, join } from 'node:path';
 import type { Agent } from './agent.ts';
 
 /** A service's PATH has none of the folders that a login shell adds. */
-const HOME_BIN_FOLDERS = ['.local/bin', 'bin', '.npm-global/bin', '.bun/bin', '.nix-profile/bin'];
+export const HOME_BIN_FOLDERS = ['.local/bin', 'bin', '.npm-global/bin', '.bun/bin', '.nix-profile/bin'];
 
 export function pathFolders(): string[] {
   return (process.env.PATH ?? '').split(delimiter).filter(isAbsolute);

@@ -1,0 +1,26 @@
+import type { WorkerSettings } from '../../../protocol/worker-settings.ts';
+import type { Environment } from '../../../seams/process/proc.ts';
+import { acp } from './acp.ts';
+import type { Driver } from './driver.ts';
+
+export interface Provider {
+  readonly name: string;
+  readonly driver: Driver;
+  readonly command: readonly string[];
+  readonly model?: string;
+  readonly env?: Environment;
+}
+
+const BUILT_IN: readonly Provider[] = [{ name: 'gemini', driver: acp, command: ['gemini', '--acp'] }];
+
+/** An entry under a built-in name adjusts that provider. Any other is an ACP agent, whose name is its default command. */
+export function providersIn({ providers: entries }: WorkerSettings): Map<string, Provider> {
+  const providers = new Map(BUILT_IN.map((provider) => [provider.name, provider]));
+  for (const [name, entry] of Object.entries(entries)) {
+    const { driver, command } = providers.get(name) ?? { driver: acp, command: [name] };
+    if (entry)
+      providers.set(name, { name, driver, command: entry.command ?? command, model: entry.model, env: entry.env });
+    else providers.delete(name);
+  }
+  return providers;
+}

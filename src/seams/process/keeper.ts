@@ -1,0 +1,16 @@
+/** native/keeper.c stands above each of the hub's workers, and above all that the worker starts. */
+import { readStat } from './proc.ts';
+
+export const KEEPER = 'switchboard-keeper';
+
+/** The kernel cuts a name short. */
+export const KEEPER_COMM = KEEPER.slice(0, 15);
+
+/** The keepers at or above a process, nearest first. */
+export function keepersAbove(pid: number): number[] {
+  const keepers: number[] = [];
+  for (let stat = readStat(pid); stat; stat = stat.parent > 0 ? readStat(stat.parent) : undefined) {
+    if (stat.comm === KEEPER_COMM) keepers.push(stat.pid);
+  }
+  return keepers;
+}
