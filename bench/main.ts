@@ -4,9 +4,10 @@ import { parseArgs } from 'node:util';
 import { setup } from '../test/support/tools.ts';
 import { hugeTranscript, prompts } from './answer.ts';
 import { bars } from './bars.ts';
+import { commands, tui } from './commands.ts';
 import { recording, timeline } from './history.ts';
 import { navigate } from './navigate.ts';
-import { commands, forkStorm, idle, lifecycle, statuses } from './observe.ts';
+import { forkStorm, idle, lifecycle, statuses } from './observe.ts';
 import { type Figure, summary, TABLE_HEAD, tableRow } from './report.ts';
 import { Stage } from './stage.ts';
 import { usage } from './usage.ts';
@@ -16,6 +17,7 @@ const SCENARIOS: Record<string, (stage: Stage) => AsyncGenerator<Figure>> = {
   idle,
   bars,
   commands,
+  tui,
   statuses,
   lifecycle,
   forkStorm,

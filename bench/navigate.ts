@@ -5,15 +5,13 @@ import { subprocessFootprint } from '../test/support/subprocesses.ts';
 import { type TitledAgent, titledAgent } from '../test/support/titled-agent.ts';
 import { sleep, until } from '../test/support/wait.ts';
 import { World } from '../test/support/world.ts';
-import type { Figure } from './report.ts';
+import { type Figure, ms } from './report.ts';
 import { rssMegabytes, Stage, sample, timed } from './stage.ts';
 
 const SESSIONS = 50;
 const SAMPLES = 60;
 const SPIN_SECONDS = 5;
 const SPINNER = [...'⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏'];
-
-const ms = (name: string, samples: number[]): Figure => ({ name, unit: 'ms', samples });
 
 /** The first two are in tmux, each with a server and a window of its own. The rest have a foot each. */
 async function openSessions(world: World, desktop: Desktop): Promise<TitledAgent[]> {

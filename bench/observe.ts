@@ -1,15 +1,12 @@
 import { once } from 'node:events';
 import type { WireSession } from '../src/protocol/snapshot.ts';
-import { SocketClient } from '../test/support/socket-client.ts';
 import { StandInClaude } from '../test/support/stand-in-claude.ts';
 import { sleep } from '../test/support/wait.ts';
-import type { Figure } from './report.ts';
+import { type Figure, ms } from './report.ts';
 import { rssMegabytes, type Stage, sample, timed } from './stage.ts';
 
 const IDLE_SECONDS = 20;
 const STORM_SECONDS = 5;
-
-const ms = (name: string, samples: number[]): Figure => ({ name, unit: 'ms', samples });
 
 function rowHas(pid: number, test: (row: WireSession) => unknown) {
   return (sessions: WireSession[]) => sessions.some((row) => row.pid === pid && test(row));
@@ -24,27 +21,6 @@ export async function* idle(stage: Stage): AsyncGenerator<Figure> {
   const bare = stage.world.spawn(process.execPath, ['-e', 'setTimeout(console.log, 300); process.stdin.resume()']);
   await once(bare.stdout, 'data');
   yield { name: 'Floor: RSS of bare Node', unit: 'MB', samples: [rssMegabytes(bare.pid ?? 0)] };
-}
-
-export async function* commands({ world }: Stage): AsyncGenerator<Figure> {
-  const terminal = world.terminal();
-  await terminal.run(':');
-  for (const [name, line] of [
-    ['Floor: /bin/true from a shell', '/bin/true'],
-    ['`status`', 'switchboard-ctl status'],
-    ['`list`', 'switchboard-ctl list'],
-    ['`list --json`', 'switchboard-ctl list --json'],
-    ['`claude-tui -once`', 'claude-tui -once'],
-  ] as const) {
-    yield ms(name, await sample(30, () => timed(() => terminal.run(`${line} >/dev/null`))));
-  }
-  const { socket } = await SocketClient.connect(world.socketPath);
-  const list = async () => {
-    socket.write('{"cmd":"list"}\n');
-    await once(socket, 'data');
-  };
-  yield ms('`list` on the socket, first byte', await sample(30, () => timed(list)));
-  socket.destroy();
 }
 
 export async function* statuses(stage: Stage): AsyncGenerator<Figure> {

@@ -4,6 +4,10 @@ export interface Figure {
   readonly samples: readonly number[];
 }
 
+export function ms(name: string, samples: readonly number[]): Figure {
+  return { name, unit: 'ms', samples };
+}
+
 function percentile(samples: readonly number[], share: number): number {
   const sorted = samples.toSorted((a, b) => a - b);
   return sorted[Math.round(share * (sorted.length - 1))] ?? Number.NaN;

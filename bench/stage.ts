@@ -55,12 +55,16 @@ export class Stage {
   }
 
   cpuMs(): number {
-    const tasks = `/proc/${this.daemon.pid}/task`;
-    const nanoseconds = readdirSync(tasks).map((task) =>
-      Number.parseInt(readFileSync(`${tasks}/${task}/schedstat`, 'utf8'), 10),
-    );
-    return nanoseconds.reduce((sum, value) => sum + value) / 1e6;
+    return cpuMsOf(this.daemon.pid);
   }
+}
+
+export function cpuMsOf(pid: number): number {
+  const tasks = `/proc/${pid}/task`;
+  const nanoseconds = readdirSync(tasks).map((task) =>
+    Number.parseInt(readFileSync(`${tasks}/${task}/schedstat`, 'utf8'), 10),
+  );
+  return nanoseconds.reduce((sum, value) => sum + value) / 1e6;
 }
 
 export function rssMegabytes(pid: number | 'self'): number {

@@ -34,6 +34,9 @@ export interface Daemon {
 
 type Variables = Record<string, string | undefined>;
 
+/** This checkout, unless the variable names an installed copy. */
+const PACKAGE = process.env.SWITCHBOARD_PACKAGE ?? ROOT;
+
 /** A scratch home and scope, with the product and a stand-in `claude` on its PATH. It never sees real sessions. */
 export class World {
   readonly home = realpathSync(mkdtempSync(join(tmpdir(), 'sb-')));
@@ -55,8 +58,8 @@ export class World {
   constructor() {
     mkdirSync(dirname(this.socketPath), { mode: 0o700 });
     this.link('.local/bin/claude', this.installStandIn('.local/share/claude/versions/2.1.0'));
-    const { bin } = JSON.parse(readFileSync(join(ROOT, 'package.json'), 'utf8'));
-    for (const [name, target] of Object.entries<string>(bin)) this.link(`.local/bin/${name}`, join(ROOT, target));
+    const { bin } = JSON.parse(readFileSync(join(PACKAGE, 'package.json'), 'utf8'));
+    for (const [name, target] of Object.entries<string>(bin)) this.link(`.local/bin/${name}`, join(PACKAGE, target));
   }
 
   /** A path in the home folder, with its parent made. */

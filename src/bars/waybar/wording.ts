@@ -1,6 +1,7 @@
 /** The words of the hover card, as plain text. None of them changes faster than once a minute. */
 import { isFinished } from '../../core/children.ts';
 import { formatAge } from '../../core/duration.ts';
+import { blockOf } from '../../protocol/agent-block.ts';
 import type { WireNode } from '../../protocol/snapshot.ts';
 import type { BarSession } from './scene.ts';
 
@@ -58,8 +59,7 @@ function childrenOf({ agent_graph: graph }: BarSession): WireNode[] {
 
 /** Who is blocked. That goes without saying when it is the main thread alone. */
 function blockedWriters(session: BarSession): string {
-  const { claude, codex, pi, opencode, gemini } = session;
-  const prompts = (claude ?? codex ?? pi ?? opencode ?? gemini)?.pending_prompts ?? [];
+  const prompts = blockOf(session)?.pending_prompts ?? [];
   const writers = [...new Set(prompts.map(({ writer }) => writer))];
   if (session.status !== 'permission' || writers.every((writer) => writer === 'main')) return '';
   const names = writers.slice(0, MAX_WRITERS).map((writer) => {

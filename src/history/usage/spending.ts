@@ -1,6 +1,8 @@
 /** The cost so far of a live session, read from its agent's own logs. */
+
+import { blockOf } from '../../protocol/agent-block.ts';
 import { messageOf } from '../../protocol/errors.ts';
-import type { AgentBlock, WireSession } from '../../protocol/snapshot.ts';
+import type { WireSession } from '../../protocol/snapshot.ts';
 import { loadCatalog } from '../pricing/catalog.ts';
 import { formatUsd } from '../pricing/cost.ts';
 import { CostTally } from '../pricing/tally.ts';
@@ -24,7 +26,7 @@ export class Spending {
   /** A few words for a list of facts. Nothing before the first request, or for a session of another host. */
   async of(session: WireSession): Promise<string | undefined> {
     const reader = logReaderFor(session.agent);
-    const block = reader && (session[reader.agent as keyof WireSession] as AgentBlock | undefined);
+    const block = blockOf(session);
     if (!reader || !block?.session_id || ('remote' in session && session.remote)) return undefined;
     const { session_id: id, transcript } = block;
     const followed = this.#followed.get(id) ?? { meter: new Meter(reader, process.env), requests: new RequestSet() };
