@@ -6,14 +6,15 @@ import { type Figure, ms } from './report.ts';
 import { rssMegabytes, type Stage, sample, timed } from './stage.ts';
 
 const IDLE_SECONDS = 20;
-const STORM_SECONDS = 5;
+const STORM_SECONDS = 10;
+const SETTLE_MS = 4000;
 
 function rowHas(pid: number, test: (row: WireSession) => unknown) {
   return (sessions: WireSession[]) => sessions.some((row) => row.pid === pid && test(row));
 }
 
 export async function* idle(stage: Stage): AsyncGenerator<Figure> {
-  await sleep(4000);
+  await sleep(SETTLE_MS);
   const before = stage.cpuMs();
   await sleep(IDLE_SECONDS * 1000);
   yield { name: 'Idle CPU', unit: 'ms/min', samples: [((stage.cpuMs() - before) * 60) / IDLE_SECONDS] };
@@ -89,8 +90,28 @@ export async function* lifecycle(stage: Stage): AsyncGenerator<Figure> {
 }
 
 export async function* forkStorm(stage: Stage): AsyncGenerator<Figure> {
+  const { world, sessions } = stage;
+  // Like a build: most processes are brief, and a few compile for a while.
+  const jobs = 'sleep 2 >&- 2>&- & for j in $(seq 98); do /bin/true; done &';
+  const storm = () => world.run('sh', ['-c', `for i in $(seq ${STORM_SECONDS * 10}); do ${jobs} sleep 0.1; done`]);
+  await sleep(SETTLE_MS);
   const before = stage.cpuMs();
-  const loop = `for i in $(seq ${STORM_SECONDS * 10}); do for j in $(seq 100); do /bin/true; done & sleep 0.1; done; wait`;
-  const elapsed = await timed(() => stage.world.run('sh', ['-c', loop]));
+  const elapsed = await timed(storm);
   yield { name: 'CPU beside 1,000 forks a second', unit: '%', samples: [(100 * (stage.cpuMs() - before)) / elapsed] };
+
+  const terminal = world.terminal();
+  await terminal.run(':');
+  const raging = storm();
+  const start = async () => {
+    let pid = 0;
+    const launch = async () => {
+      ({ pid } = await StandInClaude.launch(world, { terminal }));
+    };
+    const visibleAfter = await stage.untilState(launch, (rows) => rows.length > sessions.length);
+    process.kill(pid, 'SIGKILL');
+    await world.gone(pid);
+    return visibleAfter;
+  };
+  yield ms('Start of an agent to visible, beside them', await sample(8, start, 600));
+  await raging;
 }

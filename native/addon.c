@@ -63,6 +63,17 @@ static napi_value pidfd_open_call(napi_env env, napi_callback_info info) {
   return result(env, syscall(SYS_pidfd_open, to_int(env, argv[0]), 0));
 }
 
+// The pids in a range that are processes. tgkill finds no thread but a leader, and signal 0 sends nothing.
+static napi_value processes_between_call(napi_env env, napi_callback_info info) {
+  ARGUMENTS(2);
+  napi_value pids;
+  napi_create_array(env, &pids);
+  uint32_t count = 0;
+  for (long pid = to_int(env, argv[0]), last = to_int(env, argv[1]); pid <= last; pid++)
+    if (!syscall(SYS_tgkill, pid, pid, 0) || errno != ESRCH) napi_set_element(env, pids, count++, result(env, pid));
+  return pids;
+}
+
 static napi_value inotify_init_call(napi_env env, napi_callback_info info) {
   (void)info;
   return result(env, inotify_init1(IN_NONBLOCK | IN_CLOEXEC));
@@ -249,6 +260,7 @@ NAPI_MODULE_INIT() {
       EXPORT("listen", listen_call),          EXPORT("accept", accept_call),
       EXPORT("connect", connect_call),        EXPORT("socketPeer", socket_peer_call),
       EXPORT("isRawTerminal", is_raw_terminal_call),
+      EXPORT("processesBetween", processes_between_call),
   };
   napi_define_properties(env, exports, sizeof calls / sizeof *calls, calls);
   return exports;

@@ -10,6 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <sys/time.h>
 #include <sys/un.h>
 #include <unistd.h>
@@ -91,13 +92,25 @@ static const char *scan_arguments(int argc, char **argv) {
   return socket_path;
 }
 
+static int is_ours(const char *path, int if_missing) {
+  struct stat file;
+  return stat(path, &file) ? if_missing : file.st_uid == getuid();
+}
+
+// The same as defaultSocketPath in src/protocol/paths.ts. Returns its length, like snprintf.
+static int default_socket_path(char *path, size_t room) {
+  const char *runtime = getenv("XDG_RUNTIME_DIR");
+  if (runtime && runtime[0] == '/' && is_ours(runtime, 1)) return snprintf(path, room, "%s/switchboard.sock", runtime);
+  char shared[64], usual[64];
+  sprintf(shared, "/tmp/switchboard-%u.sock", getuid());
+  sprintf(usual, "/run/user/%u/switchboard.sock", getuid());
+  return snprintf(path, room, "%s", !is_ours(shared, 0) && is_ours(usual, 0) ? usual : shared);
+}
+
 static int connect_daemon(const char *path) {
   struct sockaddr_un address = {.sun_family = AF_UNIX};
-  const char *runtime = getenv("XDG_RUNTIME_DIR");
   size_t room = sizeof address.sun_path;
-  size_t length = path                          ? snprintf(address.sun_path, room, "%s", path)
-                  : runtime && runtime[0] == '/' ? snprintf(address.sun_path, room, "%s/switchboard.sock", runtime)
-                                                 : snprintf(address.sun_path, room, "/tmp/switchboard-%u.sock", getuid());
+  size_t length = path ? snprintf(address.sun_path, room, "%s", path) : default_socket_path(address.sun_path, room);
   int daemon = length < room ? socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0) : -1;
   if (daemon < 0 || connect(daemon, (struct sockaddr *)&address, sizeof address)) return -1;
   // Anyone can create a socket in /tmp, and hook payloads hold prompts.

@@ -1,5 +1,6 @@
 import { basename, dirname, join } from 'node:path';
 import { readConfig } from '../protocol/config.ts';
+import { diskFix, messageOf } from '../protocol/errors.ts';
 import { log } from '../protocol/log.ts';
 import { checkSocketPath } from '../protocol/paths.ts';
 import type { Flags } from '../seams/agents/agent.ts';
@@ -33,13 +34,22 @@ function lockFor(path: string): Lock {
   return new Lock(join(dirname(path), `.${basename(path)}.lock`));
 }
 
-async function claiming(path: string, claim: () => unknown): Promise<void> {
+async function claiming(path: string, claim: () => unknown, failed: (error: unknown) => void): Promise<void> {
   try {
     await claim();
   } catch (error) {
-    if (!(error instanceof LockHeldError)) throw error;
+    if (!(error instanceof LockHeldError)) return failed(error);
     throw new Error(`another daemon is already running (${error.message}) and uses ${path}`);
   }
+}
+
+function refuseSocket(error: unknown): never {
+  throw new Error(`cannot listen: ${messageOf(error)}; point XDG_RUNTIME_DIR or -socket at a folder of your own`);
+}
+
+/** The mirror reports it and keeps trying, and every client but a reader of state.json is served meanwhile. */
+function bearDiskFault(error: unknown): void {
+  if (!diskFix(error)) throw error;
 }
 
 function logLifecycle(event: string, { pid, agent }: { pid: number; agent?: string }): void {
@@ -51,9 +61,9 @@ export async function startDaemon(options: DaemonOptions): Promise<() => void> {
   const { socketPath, statePath, scope, flags } = options;
   checkSocketPath(socketPath);
   const [socketLock, stateLock] = [lockFor(socketPath), lockFor(statePath)];
-  await claiming(socketPath, () => socketLock.hold());
-  await claiming(statePath, () => stateLock.hold());
-  await claiming(socketPath, () => clearStaleSocket(socketPath));
+  await claiming(socketPath, () => socketLock.hold(), refuseSocket);
+  await claiming(statePath, () => stateLock.hold(), bearDiskFault);
+  await claiming(socketPath, () => clearStaleSocket(socketPath), refuseSocket);
 
   const agents = await loadAgents();
   const { config } = await readConfig();

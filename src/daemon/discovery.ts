@@ -3,6 +3,7 @@ import { installLocations } from '../seams/agents/install-locations.ts';
 import { isInterpreter, matchProgram } from '../seams/agents/program-match.ts';
 import { Births } from '../seams/process/births.ts';
 import { LaunchWatch } from '../seams/process/launch-watch.ts';
+import { afterShortage } from '../seams/process/shortage.ts';
 import type { ProcessStat } from '../seams/process/stat.ts';
 import { FollowedProcess } from './followed-process.ts';
 import { Roster, type RosterOptions } from './roster.ts';
@@ -44,6 +45,7 @@ export function startDiscovery(options: DiscoveryOptions, { scanMs, reconcileMs 
 
   watchKnownPaths();
   births.scanAll();
+  afterShortage(() => births.scanAll());
   for (const [agent, adapter] of roster.adapters) {
     adapter?.watchForSessions?.({
       isFollowed: (pid) => roster.isFollowed(pid),
@@ -56,6 +58,7 @@ export function startDiscovery(options: DiscoveryOptions, { scanMs, reconcileMs 
   const scansPerReconcile = Math.max(1, Math.round(reconcileMs / scanMs));
   let scans = 0;
   setInterval(() => {
+    options.store.checkClock();
     births.scanNew();
     roster.recheck(RECHECKS_PER_SCAN);
     if (++scans % scansPerReconcile === 0) births.sweepTerminals();

@@ -1,12 +1,13 @@
 import type { Evidence } from '../core/evidence.ts';
 import type { Session } from '../core/session.ts';
 import { codeOf, messageOf } from '../protocol/errors.ts';
-import { logFault } from '../protocol/log.ts';
+import { clearFault, logFault } from '../protocol/log.ts';
 import type { Agent, AgentAdapter, Hook, SessionHandle, SessionObserver } from '../seams/agents/agent.ts';
 import type { SessionControl } from '../seams/agents/control.ts';
 import { watchDeath } from '../seams/process/death.ts';
 import type { Stop } from '../seams/process/native.ts';
 import { isGone, readCwd, readStat } from '../seams/process/proc.ts';
+import { isShortage, SHORTAGE_FIX } from '../seams/process/shortage.ts';
 import type { ProcessStat } from '../seams/process/stat.ts';
 import { StateProbe } from '../seams/process/state-probe.ts';
 import { watchTerminalOutput } from '../seams/process/terminal-output.ts';
@@ -15,6 +16,8 @@ import type { Store } from './store.ts';
 
 /** Time for a launcher to start the real agent, so that it never shows as a session itself. */
 const LAUNCHER_GRACE_MS = 300;
+const DEATH_WATCH = 'death watch';
+const unwatched = new Set<FollowedProcess>();
 
 export interface Following {
   readonly agent: Agent;
@@ -125,6 +128,7 @@ export class FollowedProcess implements SessionHandle {
     this.#following.ended();
     clearTimeout(this.#grace);
     this.#probe.close();
+    this.#needsNoPolling();
     for (const stop of this.#stops) stop();
     this.#observer?.stop();
   }
@@ -133,9 +137,17 @@ export class FollowedProcess implements SessionHandle {
     try {
       this.#stops.push(watchDeath(this.pid, () => this.end()));
       this.#hasDeathWatch = true;
+      this.#needsNoPolling();
     } catch (error) {
-      if (codeOf(error) !== 'ESRCH') logFault('death watch', `${messageOf(error)}; polling instead`);
+      if (codeOf(error) === 'ESRCH') return;
+      unwatched.add(this);
+      const fix = isShortage(error) ? SHORTAGE_FIX : undefined;
+      logFault(DEATH_WATCH, `${messageOf(error)}, so an exit may show a few seconds late`, fix);
     }
+  }
+
+  #needsNoPolling(): void {
+    if (unwatched.delete(this) && unwatched.size === 0) clearFault(DEATH_WATCH);
   }
 
   #setListed(listed: boolean): void {

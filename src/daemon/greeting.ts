@@ -4,17 +4,31 @@ import { Socket } from 'node:net';
 import { parseJsonOrNothing } from '../protocol/json.ts';
 import { attempt } from '../seams/process/files.ts';
 import { addon, type Stop, whenReadable } from '../seams/process/native.ts';
+import { isScarce, SHORTAGE_FIX } from '../seams/process/shortage.ts';
 import { HOLDING } from './caller.ts';
 import { Connection } from './connection.ts';
-import { respond, type Service } from './service.ts';
+import { errorLine, respond, type Service } from './service.ts';
 
 const RELAY_REQUEST_START = '{"cmd":"run",';
+const RATION_MS = 500;
 const firstChunk = Buffer.allocUnsafeSlow(64 * 1024);
 
 function streamOf(fd: number): Socket {
   // A client may close its side once it has asked, and still expect the reply.
   const socket = new Socket({ fd, allowHalfOpen: true });
   return socket.on('error', () => socket.destroy());
+}
+
+/** Clients that stay must not take the descriptors that hooks and state.json need. One question is still answered. */
+function rationed(fd: number): Socket {
+  const socket = streamOf(fd);
+  if (!isScarce(fd)) return socket;
+  setTimeout(() => {
+    if (socket.writable)
+      socket.write(errorLine(`the daemon has too few file descriptors to keep this connection; ${SHORTAGE_FIX}`));
+    socket.destroy();
+  }, RATION_MS);
+  return socket;
 }
 
 async function replyAndClose(fd: number, request: unknown, service: Service, pid: number): Promise<void> {
@@ -40,5 +54,5 @@ export function greet(fd: number, service: Service): void {
   const text = firstChunk.toString('utf8', 0, length);
   const request = text.startsWith(RELAY_REQUEST_START) && text.endsWith('\n') && parseJsonOrNothing(text);
   if (request) void replyAndClose(fd, request, service, caller);
-  else new Connection(streamOf(fd), service, caller).receive(Buffer.from(firstChunk.subarray(0, length)));
+  else new Connection(rationed(fd), service, caller).receive(Buffer.from(firstChunk.subarray(0, length)));
 }

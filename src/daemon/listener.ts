@@ -1,17 +1,20 @@
 import { closeSync, existsSync, lstatSync, rmSync, unlinkSync } from 'node:fs';
 import { connect } from '../protocol/client.ts';
 import { codeOf, messageOf } from '../protocol/errors.ts';
-import { logFault } from '../protocol/log.ts';
+import { clearFault, logFault } from '../protocol/log.ts';
+import { refuseForeign } from '../protocol/paths.ts';
 import { VANISHED, watchFile } from '../seams/process/folder-watch.ts';
 import { type Lock, LockHeldError } from '../seams/process/lock.ts';
 import { addon, checked, type Stop, whenReadable } from '../seams/process/native.ts';
 
 const RETRY_MS = 100;
+const LISTEN_RETRY_MS = 2000;
 
 /** Removes the socket that a killed daemon left. The lock cannot speak for a daemon of another implementation. */
 export async function clearStaleSocket(path: string): Promise<void> {
   const existing = lstatSync(path, { throwIfNoEntry: false });
   if (!existing) return;
+  refuseForeign(path, existing);
   if (!existing.isSocket()) throw new Error(`${path} exists and is not a socket`);
   const answered = await connect(path).then(
     (socket) => socket.destroy(),
@@ -35,7 +38,7 @@ function acceptOn(path: string, accepted: (fd: number) => void): Stop {
     } catch (error) {
       if (codeOf(error) === 'EAGAIN') return;
       // Out of descriptors, the socket stays readable, and polling on would spin.
-      logFault(path, messageOf(error));
+      logFault(path, `${messageOf(error)}; clients wait until it works again`);
       stopPolling();
       const timer = setTimeout(() => {
         stopPolling = whenReadable(fd, acceptOne);
@@ -43,6 +46,7 @@ function acceptOn(path: string, accepted: (fd: number) => void): Stop {
       stopPolling = () => clearTimeout(timer);
       return;
     }
+    clearFault(path);
     accepted(client);
   }
 
@@ -66,6 +70,7 @@ export function listen(path: string, lock: Lock, accepted: (fd: number) => void)
       stopOld();
     } catch (error) {
       logFault(path, `cannot listen again: ${messageOf(error)}`);
+      timer = setTimeout(listenAgain, LISTEN_RETRY_MS);
     }
   }
 

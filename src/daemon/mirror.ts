@@ -1,6 +1,6 @@
 import { closeSync, existsSync, openSync, renameSync, rmSync, writevSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
-import { messageOf } from '../protocol/errors.ts';
+import { codeOf, diskFix, isDiskFull, messageOf } from '../protocol/errors.ts';
 import { clearFault, logFault } from '../protocol/log.ts';
 import { attempt, makeFolder, replaceFile } from '../seams/process/files.ts';
 import { VANISHED, watchFile } from '../seams/process/folder-watch.ts';
@@ -16,7 +16,8 @@ function writeNewFile(path: string, parts: Buffer[]): void {
   const fd = openSync(path, 'wx', 0o600);
   try {
     const length = parts.reduce((sum, part) => sum + part.length, 0);
-    if (writevSync(fd, parts) < length) throw new Error('the disk is full');
+    if (writevSync(fd, parts) < length)
+      throw Object.assign(new Error('ENOSPC: no space left on device, write'), { code: 'ENOSPC' });
   } finally {
     closeSync(fd);
   }
@@ -29,25 +30,46 @@ export function startMirror(path: string, publisher: Publisher, lock: Lock): voi
   let repair: NodeJS.Timeout | undefined;
   let isOurFile = false;
 
-  function write(): void {
+  function replace(): void {
+    writeNewFile(temporary, publisher.current().fileParts());
+    if (isOurFile) replaceFile(path, temporary);
+    else renameSync(temporary, path);
+    isOurFile = true;
+  }
+
+  /** A missing file is better than one that shows old statuses, and its blocks may be enough for the new one. */
+  function replaceEvenIfFull(): void {
     try {
-      writeNewFile(temporary, publisher.current().fileParts());
-      if (isOurFile) replaceFile(path, temporary);
-      else renameSync(temporary, path);
-      isOurFile = true;
+      replace();
+    } catch (error) {
+      if (!isDiskFull(error)) throw error;
+      for (const file of [temporary, path]) rmSync(file, { force: true });
+      replace();
+    }
+  }
+
+  function write(prepare?: () => void): void {
+    try {
+      prepare?.();
+      replaceEvenIfFull();
       clearFault(path);
     } catch (error) {
-      if (existsSync(dirname(path))) logFault(path, `cannot be written: ${messageOf(error)}`);
+      attempt(() => rmSync(temporary, { force: true }));
+      const isFolderRemoved = codeOf(error) === 'ENOENT' && !existsSync(dirname(path));
+      // The call that failed is left out, so that the same fault reads the same each time.
+      const cause = messageOf(error).replace(/^(E[A-Z]+: [^,]+),.*/s, '$1');
+      if (!isFolderRemoved) logFault(path, `cannot be written (${cause}); the socket still serves`, diskFix(error));
       scheduleRepair(RETRY_MS);
     }
   }
 
   function writeFromScratch(): void {
     repair = undefined;
-    attempt(() => makeFolder(dirname(path)));
-    attempt(() => lock.hold());
-    attempt(() => rmSync(temporary, { force: true }));
-    write();
+    write(() => {
+      makeFolder(dirname(path));
+      attempt(() => lock.hold());
+      rmSync(temporary, { force: true });
+    });
   }
 
   function scheduleRepair(delayMs: number): void {
@@ -56,7 +78,7 @@ export function startMirror(path: string, publisher: Publisher, lock: Lock): voi
   }
 
   writeFromScratch();
-  publisher.subscribe(write);
+  publisher.subscribe(() => write());
   watchFile(path, VANISHED, () => {
     if (!existsSync(path)) scheduleRepair(REWRITE_DELAY_MS);
   });

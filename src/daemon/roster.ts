@@ -3,7 +3,7 @@ import { newSession, type Session } from '../core/session.ts';
 import type { ObserverHealth } from '../protocol/diagnosis.ts';
 import type { Agent, AgentAdapter, Flags, Hook } from '../seams/agents/agent.ts';
 import { countFault } from '../seams/agents/diagnostics.ts';
-import { birthOf, type ProcessImage, readImage, readStat } from '../seams/process/proc.ts';
+import { birthOf, isHidden, type ProcessImage, readImage, readStat } from '../seams/process/proc.ts';
 import type { ProcessStat } from '../seams/process/stat.ts';
 import { FollowedProcess } from './followed-process.ts';
 import { identify, type Match, matchAgent, type Outsider } from './identify.ts';
@@ -113,6 +113,8 @@ export class Roster {
   #nearestAgent(start: number, counts = (_found: NonNullable<Finding>) => true): Finding | 'untraceable' {
     for (let pid = start, depth = 0; depth < MAX_ANCESTORS; depth++) {
       const stat = readStat(pid);
+      // The line has left this user's processes, as it does at pid 1 or sshd.
+      if (!stat && depth > 0 && isHidden(pid)) return undefined;
       if (!stat || stat.exited) return 'untraceable';
       const finding = stat.comm === RELAY_COMM ? undefined : this.examine(stat);
       if (finding && counts(finding)) return finding;

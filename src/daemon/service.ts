@@ -3,6 +3,7 @@ import { select } from '../core/selector.ts';
 import { runQuickly } from '../ctl/quick.ts';
 import { messageOf } from '../protocol/errors.ts';
 import { installedBuild } from '../protocol/installation.ts';
+import { standingFaults } from '../protocol/log.ts';
 import { VERSION } from '../protocol/program.ts';
 import { type Ask, parseRequest, type Question, type Reply } from '../protocol/requests.ts';
 import { wireTime } from '../protocol/snapshot.ts';
@@ -116,6 +117,8 @@ async function answer(question: Question, service: Service, caller: Caller, rela
       if (question.hostname && question.hostname.toLowerCase() !== HOSTNAME)
         throw new Error('explain answers only for this host');
       return { ok: true, explanation: diagnosis.explain(question.pid) };
+    case 'faults':
+      return { ok: true, faults: standingFaults() };
     case 'decisions':
       return { ok: true, decisions: diagnosis.decisions };
     case 'agent-diagnostics': {

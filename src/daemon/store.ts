@@ -1,7 +1,9 @@
+import { setBack, withoutFuture } from '../core/clock.ts';
 import type { Evidence } from '../core/evidence.ts';
 import { compareSessions } from '../core/order.ts';
 import { reduce } from '../core/reducer.ts';
 import type { Session } from '../core/session.ts';
+import { log } from '../protocol/log.ts';
 
 /** One side is missing when a session gains or loses its row. */
 export type Listener = (before: Session | undefined, after: Session | undefined) => void;
@@ -15,10 +17,13 @@ const MAX_REVIEW_DELAY_MS = 30_000;
 
 /** The state. Sessions are immutable, so an unchanged one keeps its identity. */
 export class Store {
+  /** How far the clock has been set back, all told. */
+  setBackMs = 0;
   readonly #sessions = new Map<number, Session>();
   readonly #listeners: Listener[] = [];
   #reviewTimer: NodeJS.Timeout | undefined;
   #reviewAt = Number.POSITIVE_INFINITY;
+  #clock = { wall: Date.now(), running: performance.now() };
 
   onChange(listener: Listener): void {
     this.#listeners.push(listener);
@@ -33,6 +38,7 @@ export class Store {
   }
 
   add(session: Session): void {
+    this.checkClock();
     this.#replace(session.pid, session);
   }
 
@@ -41,8 +47,22 @@ export class Store {
   }
 
   apply(pid: number, batch: readonly Evidence[]): void {
+    const now = this.checkClock();
     const session = this.#sessions.get(pid);
-    if (session) this.#replace(pid, reduce(session, batch, Date.now()));
+    if (session) this.#replace(pid, withoutFuture(reduce(session, batch, now), now));
+  }
+
+  /** Returns the time. A step forward needs nothing: it is like waking from sleep. */
+  checkClock(): number {
+    const [before, now] = [this.#clock, { wall: Date.now(), running: performance.now() }];
+    this.#clock = now;
+    if (now.wall >= before.wall) return now.wall;
+    const byMs = Math.round(before.wall - now.wall + now.running - before.running);
+    log(`clock: set back by ${Math.round(byMs / 1000)} s; statuses keep their age`);
+    this.setBackMs += byMs;
+    this.#reviewAt = Number.POSITIVE_INFINITY;
+    for (const [pid, session] of this.#sessions) this.#replace(pid, setBack(session, byMs));
+    return now.wall;
   }
 
   #replace(pid: number, session: Session | undefined): void {

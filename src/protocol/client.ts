@@ -3,7 +3,7 @@ import { statSync } from 'node:fs';
 import { createConnection, type Socket } from 'node:net';
 import { codeOf, messageOf } from './errors.ts';
 import { LineSplitter } from './lines.ts';
-import { checkSocketPath, currentUid } from './paths.ts';
+import { checkSocketPath, refuseForeign } from './paths.ts';
 import type { Ask, Request } from './requests.ts';
 import type { Snapshot } from './snapshot.ts';
 
@@ -16,8 +16,7 @@ export class NoDaemonError extends Error {}
 export async function connect(path: string): Promise<Socket> {
   try {
     checkSocketPath(path);
-    // Anyone can create a socket in /tmp.
-    if (statSync(path).uid !== currentUid()) throw new Error(`${path} belongs to another user`);
+    refuseForeign(path, statSync(path));
     const socket = createConnection({ path });
     await once(socket, 'connect');
     return socket;

@@ -36,3 +36,10 @@ export interface AgentDiagnostic {
 
 /** How an adapter is doing as a whole, like `mode: auto` or `connection: connected`. */
 export type ObserverHealth = Record<string, string | number | boolean>;
+
+/** Something about the machine that holds the daemon back. Unlike the rest, it may name one of the daemon's own files. */
+export interface StandingFault {
+  subject: string;
+  message: string;
+  fix: string;
+}

@@ -1,6 +1,7 @@
 import { constants, fstatSync, openSync, writeSync } from 'node:fs';
 import { Socket } from 'node:net';
 import { printable } from '../core/text.ts';
+import type { StandingFault } from './diagnosis.ts';
 
 const STDERR = 2;
 let sink: number | undefined;
@@ -28,12 +29,16 @@ export function log(message: string): void {
   }
 }
 
-const standing = new Map<string, string>();
+const standing = new Map<string, { message: string; fix?: string }>();
 
-/** Logs a fault that is retried once, not at every attempt. */
-export function logFault(subject: string, message: string): void {
-  if (standing.get(subject) !== message) log(`${subject}: ${message}`);
-  standing.set(subject, message);
+/** Logs a fault that is retried once, not at every attempt. With a `fix`, `doctor` shows it until it is cleared. */
+export function logFault(subject: string, message: string, fix?: string): void {
+  if (standing.get(subject)?.message !== message) log(`${subject}: ${message}${fix ? ` (fix: ${fix})` : ''}`);
+  standing.set(subject, { message, fix });
+}
+
+export function standingFaults(): StandingFault[] {
+  return [...standing].flatMap(([subject, { message, fix }]) => (fix ? [{ subject, message, fix }] : []));
 }
 
 export function clearFault(subject: string): void {

@@ -1,3 +1,4 @@
+import { type Stats, statSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { isAbsolute, join } from 'node:path';
 
@@ -21,9 +22,33 @@ export function currentUid(): number {
   return process.getuid?.() ?? -1;
 }
 
-function socketNamed(name: string): string {
+/** Anyone can create a file in /tmp. */
+export function refuseForeign(path: string, file: Stats | undefined): void {
+  if (file && file.uid !== currentUid()) {
+    throw Object.assign(new Error(`${path} belongs to another user (uid ${file.uid})`), { code: 'EACCES' });
+  }
+}
+
+function ownerOf(path: string): number | undefined {
+  try {
+    return statSync(path).uid;
+  } catch {
+    return undefined;
+  }
+}
+
+/** Nothing if it is unset, or is another user's, as `su` leaves it. */
+export function runtimeHome(): string | undefined {
   const runtime = xdgFolder('XDG_RUNTIME_DIR');
-  return runtime ? join(runtime, `${name}.sock`) : `/tmp/${name}-${currentUid()}.sock`;
+  return runtime && (ownerOf(runtime) ?? currentUid()) === currentUid() ? runtime : undefined;
+}
+
+/** A cron job has no XDG_RUNTIME_DIR, and still reaches the desktop's daemon. */
+function socketNamed(name: string): string {
+  const [runtime, uid] = [runtimeHome(), currentUid()];
+  if (runtime) return join(runtime, `${name}.sock`);
+  const [shared, usual] = [`/tmp/${name}-${uid}.sock`, `/run/user/${uid}/${name}.sock`];
+  return ownerOf(shared) !== uid && ownerOf(usual) === uid ? usual : shared;
 }
 
 /** native/relay.c finds the same path. */

@@ -1,6 +1,6 @@
 /** What can be asked on the socket: one JSON object per line, each way. */
 import * as v from 'valibot';
-import type { AgentDiagnostic, DecisionEntry, Explanation, ObserverHealth } from './diagnosis.ts';
+import type { AgentDiagnostic, DecisionEntry, Explanation, ObserverHealth, StandingFault } from './diagnosis.ts';
 import { answerSchema, type Delivery, type QueuedPrompt } from './prompts.ts';
 import type { Snapshot } from './snapshot.ts';
 
@@ -35,6 +35,7 @@ const REQUESTS = {
   trace: v.object({ pid: v.number() }),
   decisions: noFields,
   version: noFields,
+  faults: noFields,
   activity: v.object({ activity: v.picklist(['idle', 'active']) }),
   /** Puts history.json in force before it replies. */
   'history-reload': noFields,
@@ -68,6 +69,7 @@ interface Replies {
   /** `folder` is there while the log is on. */
   'history-reload': { ok: true; folder?: string };
   version: { ok: true; version: string; build: string; pid: number };
+  faults: { ok: true; faults: StandingFault[] };
   decisions: { ok: true; decisions: readonly DecisionEntry[] };
   'agent-diagnostics': { ok: true; diagnostics?: AgentDiagnostic[]; observers: Record<string, ObserverHealth> };
 }

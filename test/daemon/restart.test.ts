@@ -183,7 +183,7 @@ describe("the daemon's files", () => {
     const notes = world.write('notes', 'keep me');
     expect(await world.run('switchboard', ['-socket', notes])).toMatchObject({
       code: 1,
-      stderr: `switchboard: ${notes} exists and is not a socket\n`,
+      stderr: expect.stringContaining(`${notes} exists and is not a socket`),
     });
     const kept = world.write('folder/kept', 'keep me');
     const daemon = await world.startDaemon(['-state', dirname(kept)]);

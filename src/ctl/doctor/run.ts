@@ -10,7 +10,7 @@ import { historyFindings } from './history.ts';
 import { notificationFinding } from './notifications.ts';
 import { projectFindings } from './projects.ts';
 import { restartCommand, serviceFindings, startCommand } from './service.ts';
-import { desktopFindings, kernelFindings } from './system.ts';
+import { desktopFindings, kernelFindings, runtimeFindings, standingFindings } from './system.ts';
 
 async function visitDaemon(socketPath: string): Promise<[Finding, DaemonView?]> {
   const ask = askAt(socketPath);
@@ -48,6 +48,8 @@ export async function doctor(invocation: Invocation): Promise<void> {
   const agents = await loadAgents((message) => configFaults.push({ subject: 'Config', state: 'fault', message }));
   const findings = [
     running,
+    ...(daemon ? await standingFindings(socketPathOf(invocation)) : []),
+    ...runtimeFindings(),
     ...serviceFindings(),
     ...kernelFindings(),
     ...(daemon ? desktopFindings(daemon.snapshot) : []),

@@ -1,22 +1,15 @@
 import { tmpdir } from 'node:os';
+import { askAt } from '../../protocol/client.ts';
 import { codeOf, messageOf } from '../../protocol/errors.ts';
+import { runtimeHome } from '../../protocol/paths.ts';
 import type { Snapshot } from '../../protocol/snapshot.ts';
 import { watchDeath } from '../../seams/process/death.ts';
 import { IN } from '../../seams/process/inotify.ts';
 import { addon, checked } from '../../seams/process/native.ts';
+import { INOTIFY_LIMITS } from '../../seams/process/polling.ts';
 import type { Finding } from './finding.ts';
 
-const INOTIFY_FIXES: Readonly<Record<string, string>> = {
-  ENOSPC: 'sudo sysctl fs.inotify.max_user_watches=524288',
-  EMFILE: 'sudo sysctl fs.inotify.max_user_instances=1024',
-};
-
-function probe(
-  subject: string,
-  purpose: string,
-  attempt: () => void,
-  fixes: Readonly<Record<string, string>> = {},
-): Finding {
+function probe(subject: string, purpose: string, attempt: () => void, limits: typeof INOTIFY_LIMITS = {}): Finding {
   try {
     attempt();
     return { subject, state: 'ok', message: `${purpose} are seen at once` };
@@ -25,7 +18,7 @@ function probe(
       subject,
       state: 'fault',
       message: `${purpose} are only polled for: ${messageOf(error)}`,
-      fix: fixes[codeOf(error) ?? ''],
+      fix: limits[codeOf(error) ?? '']?.fix,
     };
   }
 }
@@ -38,8 +31,24 @@ export function kernelFindings(): Finding[] {
     );
   return [
     probe('pidfd', 'exits', () => watchDeath(process.pid, () => {})()),
-    probe('inotify', 'launches and status changes', watchSomething, INOTIFY_FIXES),
+    probe('inotify', 'launches and status changes', watchSomething, INOTIFY_LIMITS),
   ];
+}
+
+export function runtimeFindings(): Finding[] {
+  if (runtimeHome()) return [];
+  const message = "unset or another user's, so Waybar chips are unavailable and the socket may be in /tmp";
+  return [{ subject: 'XDG_RUNTIME_DIR', state: 'note', message }];
+}
+
+/** What only the daemon can know. One of another version may not answer. */
+export async function standingFindings(socketPath: string): Promise<Finding[]> {
+  const { faults } = await askAt(socketPath)({ cmd: 'faults' }).catch(() => ({ faults: [] }));
+  return faults.map(({ subject, message, fix }) => ({
+    subject: 'Daemon',
+    state: 'fault',
+    message: `${subject}: ${message} (fix: ${fix})`,
+  }));
 }
 
 export function desktopFindings({ capabilities }: Snapshot): Finding[] {

@@ -1,6 +1,7 @@
 /** A file of the user's, however they manage it: a plain file, a link into a dotfiles repository, or a read-only copy. */
 import {
   accessSync,
+  appendFileSync,
   chmodSync,
   constants,
   lstatSync,
@@ -9,6 +10,7 @@ import {
   renameSync,
   rmSync,
   statSync,
+  truncateSync,
   writeFileSync,
 } from 'node:fs';
 import { dirname } from 'node:path';
@@ -40,6 +42,18 @@ export function checkWritable(path: string): void {
   }
 }
 
+/** The file grows before any of it is replaced, so that a full disk leaves it as it was. */
+function overwrite(path: string, size: number, content: Buffer): void {
+  try {
+    appendFileSync(path, content.subarray(size));
+  } catch (error) {
+    attempt(() => truncateSync(path, size));
+    throw error;
+  }
+  writeFileSync(path, content, { flag: 'r+' });
+  truncateSync(path, content.length);
+}
+
 /** Writes through links, and keeps the mode. `expected` is what the user was shown a change to. */
 export function writeUserFile(path: string, expected: string | undefined, text: string | undefined): void {
   if (readUserFile(path) !== expected) throw new Error('it changed meanwhile; run the command again');
@@ -52,7 +66,7 @@ export function writeUserFile(path: string, expected: string | undefined, text: 
   const stat = statSync(target, { throwIfNoEntry: false });
   // Replacing the file would break a hard link, or change its owner.
   if (stat && (stat.nlink > 1 || stat.uid !== currentUid())) {
-    writeFileSync(target, text);
+    overwrite(target, stat.size, Buffer.from(text));
     return;
   }
   const temporary = `${target}.switchboard-${process.pid}`;

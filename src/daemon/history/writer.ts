@@ -4,14 +4,17 @@ import { dayOf, dayPath, listDays } from '../../history/log/days.ts';
 import { encodeLine, type HistoryLine, type HistoryLog } from '../../history/log/line.ts';
 import { expiredDays } from '../../history/log/retention.ts';
 import type { HistorySettings } from '../../history/log/settings.ts';
-import { messageOf } from '../../protocol/errors.ts';
+import { diskFix, messageOf } from '../../protocol/errors.ts';
 import { clearFault, log, logFault } from '../../protocol/log.ts';
 import { attempt, makeFolder } from '../../seams/process/files.ts';
+import { addon } from '../../seams/process/native.ts';
 
 const RETRY_MS = 2000;
 /** About a busy day's lines, held while the disk is full. */
 const MAX_HELD_CHARACTERS = 2 * 1024 * 1024;
 const PRUNE_EVERY_CHARACTERS = 64 * 1024;
+const MAX_LEAP_MS = 3_600_000;
+const DOUBT_MS = 24 * 3_600_000;
 
 function endsMidLine(fd: number, size: number): boolean {
   const last = Buffer.alloc(1);
@@ -44,6 +47,7 @@ export class LogWriter implements HistoryLog {
   #isPurged = false;
   #timer: NodeJS.Timeout | undefined;
   #prunedOn = '';
+  #trusted = { bootTime: addon.bootTime(), running: performance.now() };
   #writtenSincePrune = 0;
 
   /** `afterLoss` is called once writing works again, if lines had to be dropped or were purged. */
@@ -84,7 +88,7 @@ export class LogWriter implements HistoryLog {
       }
       clearFault('history');
     } catch (error) {
-      logFault('history', `cannot write to ${this.#folder}, and will try again: ${messageOf(error)}`);
+      logFault('history', `cannot write to ${this.#folder}, and will try again: ${messageOf(error)}`, diskFix(error));
       this.#timer = setTimeout(() => this.flush(), RETRY_MS);
       return;
     } finally {
@@ -97,6 +101,15 @@ export class LogWriter implements HistoryLog {
     this.#afterLoss();
   }
 
+  /** A clock that leaps ahead may be wrong, and would expire the whole log. It is believed once it has stood for a day. */
+  #trustedTime(): number {
+    const [bootTime, running] = [addon.bootTime(), performance.now()];
+    const leap = bootTime - this.#trusted.bootTime;
+    if (leap > MAX_LEAP_MS && running - this.#trusted.running < DOUBT_MS) return Date.now() - leap;
+    this.#trusted = { bootTime, running };
+    return Date.now();
+  }
+
   #noticePurge(): void {
     if (!this.#newestDay || existsSync(dayPath(this.#folder, this.#newestDay))) return;
     this.#newestDay = '';
@@ -105,7 +118,7 @@ export class LogWriter implements HistoryLog {
 
   /** Does nothing unless the day has changed or the log has grown. */
   prune(): void {
-    const today = dayOf(Date.now());
+    const today = dayOf(this.#trustedTime());
     if (today === this.#prunedOn && this.#writtenSincePrune < PRUNE_EVERY_CHARACTERS) return;
     this.#prunedOn = today;
     this.#writtenSincePrune = 0;

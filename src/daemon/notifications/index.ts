@@ -1,4 +1,5 @@
 /** Turns the store's changes into notifications, and their buttons into jumps and answers. */
+import { setBackWatch } from '../../core/clock.ts';
 import { type Board, EMPTY_BOARD, type Entry, nextDueAt, standing, tellDue } from '../../core/notice-board.ts';
 import { observe, type Policy, UNWATCHED } from '../../core/notices.ts';
 import { messageOf } from '../../protocol/errors.ts';
@@ -26,10 +27,11 @@ const RECHECK_MS = 30_000;
 
 class Notifications {
   readonly #options: NotificationOptions;
-  readonly #policy: Policy;
   readonly #desktop = new Desktop((key, button) => void this.#press(key, button));
   readonly #command: UserCommand | undefined;
   readonly #changed = new Set<number>();
+  #policy: Policy;
+  #setBackMs = 0;
   #board: Board = EMPTY_BOARD;
   #cards: readonly Card[] = [];
   #failure: Card | undefined;
@@ -57,6 +59,7 @@ class Notifications {
     this.#changed.clear();
     const isRed = (pid: number) => this.#options.store.get(pid)?.decision.status === 'permission';
     const now = Date.now();
+    this.#followClock();
     // Most changes are of sessions with nothing to tell, and must not cost a look at the queue or the screen.
     if (!isForced && !changed.some((pid) => hasNotice(pid) || isRed(pid))) {
       this.#observe(changed, [], now);
@@ -70,6 +73,15 @@ class Notifications {
     if (this.#failure && now >= this.#failure.edition + FAILURE_SHOWN_MS) this.#failure = undefined;
     this.#tell(news, queue);
     this.#schedule(now);
+  }
+
+  #followClock(): void {
+    const byMs = this.#options.store.setBackMs - this.#setBackMs;
+    if (byMs === 0) return;
+    this.#setBackMs += byMs;
+    this.#policy = { ...this.#policy, startedAt: this.#policy.startedAt - byMs };
+    const watches = new Map([...this.#board.watches].map(([pid, watch]) => [pid, setBackWatch(watch, byMs)]));
+    this.#board = { ...this.#board, watches };
   }
 
   #observe(pids: readonly number[], queue: readonly QueuedPrompt[], now: number): void {

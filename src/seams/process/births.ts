@@ -2,7 +2,8 @@
  * Decides which pids are worth a look, so that the cost follows new processes and not all of them.
  * A process keeps its pid through exec, so one look is not enough: a shell or launcher may yet become an agent.
  */
-import { listPids, newestPid, pidExists, readStat } from './proc.ts';
+import { NewPids } from './new-pids.ts';
+import { pidExists, readStat } from './proc.ts';
 import type { ProcessStat } from './stat.ts';
 
 /** Returns true once the process needs no further look. */
@@ -14,17 +15,13 @@ const RETRY_DELAYS_MS = [1, 1, 2, 4, 8, 16, 32, 64, 128, 256];
 const TERMINAL_SEARCH_RETRIES = { early: 2, late: 7 };
 const RECENT_FOR_MS = 3000;
 const TERMINALS_PER_SWEEP = 8;
-/** Past this many new pids, listing /proc is cheaper than trying each. */
-const MAX_PIDS_TO_TRY = 256;
-/** A pid is counted slightly before /proc shows it. */
-const PIDS_TO_TRY_TWICE = 4;
 
 export class Births {
   readonly #examine: Examine;
   readonly #recent = new Map<number, number>();
   /** Older processes that have a terminal, in the order they are next looked at. */
   readonly #onTerminal = new Set<number>();
-  #cursor = 0;
+  readonly #pids = new NewPids();
   #retry: NodeJS.Timeout | undefined;
   #settledSinceHint = false;
 
@@ -33,19 +30,18 @@ export class Births {
   }
 
   scanAll(): void {
-    this.#cursor = newestPid();
-    for (const pid of listPids()) this.#lookAtOlder(pid);
+    for (const pid of this.#pids.all()) this.#lookAtOlder(pid);
   }
 
   /** Looks at the processes born since the last call, and at recent ones again. */
   scanNew(): void {
     const now = performance.now();
-    for (const pid of this.#newPids()) this.#recent.set(pid, now);
+    for (const pid of this.#pids.next()) this.#recent.set(pid, now);
     for (const [pid, seenAt] of this.#recent) {
       if (now - seenAt > RECENT_FOR_MS) {
         this.#recent.delete(pid);
         this.#lookAtOlder(pid);
-      } else if (!this.#look(pid) && (seenAt < now || this.#cursor - pid >= PIDS_TO_TRY_TWICE)) {
+      } else if (!this.#look(pid)) {
         this.#recent.delete(pid);
       }
     }
@@ -74,15 +70,6 @@ export class Births {
       const { early, late } = TERMINAL_SEARCH_RETRIES;
       if (index === late || (index === early && !this.#settledSinceHint)) this.sweepTerminals(this.#onTerminal.size);
     }, delay);
-  }
-
-  #newPids(): number[] {
-    const last = this.#cursor;
-    const newest = newestPid();
-    this.#cursor = newest;
-    if (newest < last) return listPids().filter((pid) => pid > last || pid <= newest);
-    if (newest - last > MAX_PIDS_TO_TRY) return listPids().filter((pid) => pid > last && pid <= newest);
-    return Array.from({ length: newest - last }, (_, index) => last + 1 + index);
   }
 
   #lookAtOlder(pid: number): void {

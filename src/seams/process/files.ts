@@ -13,22 +13,28 @@ import {
 } from 'node:fs';
 import { dirname } from 'node:path';
 import { addon } from './native.ts';
+import { noteFailure } from './shortage.ts';
 
 export function attempt<Result>(read: () => Result): Result | undefined {
   try {
     return read();
-  } catch {
+  } catch (error) {
+    noteFailure(error);
     return undefined;
   }
 }
 
 /** Does not block, even if the path has become a pipe. */
 export function withOpenFile<Result>(path: string, use: (fd: number) => Result): Result {
-  const fd = openSync(path, constants.O_RDONLY | constants.O_NONBLOCK);
+  let fd: number | undefined;
   try {
+    fd = openSync(path, constants.O_RDONLY | constants.O_NONBLOCK);
     return use(fd);
+  } catch (error) {
+    noteFailure(error);
+    throw error;
   } finally {
-    closeSync(fd);
+    if (fd !== undefined) closeSync(fd);
   }
 }
 

@@ -1,8 +1,8 @@
-import { closeSync, constants, fstatSync, ftruncateSync, openSync, writeSync } from 'node:fs';
+import { closeSync, constants, fstatSync, ftruncateSync, lstatSync, openSync, writeSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { codeOf } from '../../protocol/errors.ts';
-import { currentUid } from '../../protocol/paths.ts';
-import { isSameFile, makeFolder, readSmallFile } from './files.ts';
+import { refuseForeign } from '../../protocol/paths.ts';
+import { attempt, isSameFile, makeFolder, readSmallFile } from './files.ts';
 import { addon, checked } from './native.ts';
 
 export class LockHeldError extends Error {}
@@ -20,12 +20,14 @@ export class Lock {
   hold(): void {
     if (this.#fd !== undefined && isSameFile(this.#path, `/proc/self/fd/${this.#fd}`)) return;
     makeFolder(dirname(this.#path));
+    refuseForeign(this.#path, lstatSync(this.#path, { throwIfNoEntry: false }));
     const fd = openSync(this.#path, constants.O_RDWR | constants.O_CREAT | constants.O_NOFOLLOW, 0o600);
     try {
-      if (fstatSync(fd).uid !== currentUid()) throw new Error(`${this.#path} belongs to another user`);
+      refuseForeign(this.#path, fstatSync(fd));
       checked(addon.tryLock(fd), `locking ${this.#path}`);
       ftruncateSync(fd);
-      writeSync(fd, String(process.pid));
+      // Only for the message, so a full disk is no obstacle.
+      attempt(() => writeSync(fd, String(process.pid)));
     } catch (error) {
       closeSync(fd);
       throw codeOf(error) === 'EAGAIN' ? new LockHeldError(`pid ${readSmallFile(this.#path) || 'unknown'}`) : error;

@@ -4,6 +4,7 @@ import { getSystemErrorName } from 'node:util';
 /** native/addon.c. A negative number is an errno. */
 interface Addon {
   pidfdOpen(pid: number): number;
+  processesBetween(first: number, last: number): number[];
   inotifyInit(): number;
   inotifyAdd(fd: number, path: string, mask: number): number;
   inotifyRemove(fd: number, watch: number): number;

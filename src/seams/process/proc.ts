@@ -1,7 +1,7 @@
 /** Reads /proc. A process can vanish or be unreadable at any moment, so readers return nothing instead of throwing. */
-import { existsSync, openSync, readdirSync, readFileSync, readlinkSync, readSync } from 'node:fs';
+import { existsSync, readFileSync, readlinkSync } from 'node:fs';
 import { codeOf } from '../../protocol/errors.ts';
-import { attempt, isSameFile } from './files.ts';
+import { attempt, isSameFile, listFolder } from './files.ts';
 import { addon } from './native.ts';
 import { type ProcessStat, parseStat } from './stat.ts';
 
@@ -28,17 +28,7 @@ function link(pid: number | 'self', name: string): string | undefined {
 }
 
 export function listPids(): number[] {
-  return readdirSync('/proc').map(Number).filter(Number.isInteger);
-}
-
-const loadBuffer = Buffer.alloc(128);
-let loadFile: number | undefined;
-
-/** Most of what an idle daemon does, so the file stays open. */
-export function newestPid(): number {
-  loadFile ??= openSync('/proc/loadavg', 'r');
-  const load = loadBuffer.toString('latin1', 0, readSync(loadFile, loadBuffer, 0, loadBuffer.length, 0));
-  return Number(load.slice(load.lastIndexOf(' ')));
+  return listFolder('/proc').map(Number).filter(Number.isInteger);
 }
 
 /** Much cheaper than a read that fails. */
@@ -99,15 +89,20 @@ export function rootFor(pid: number, folder: string): string {
   return !mounts || mounts === link('self', 'ns/mnt') || isSameFile(root + folder, folder) ? '' : root;
 }
 
-let bootId: string | undefined;
+/** A /proc that is mounted with `subset=pid` has none. */
+const bootId = attempt(() => readFileSync('/proc/sys/kernel/random/boot_id', 'utf8').trim()) ?? 'boot';
 
 export function birthOf({ startTicks }: ProcessStat): string {
-  bootId ??= readFileSync('/proc/sys/kernel/random/boot_id', 'utf8').trim();
   return `${bootId}:${startTicks}`;
 }
 
 export function startTimeOf({ startTicks }: ProcessStat): number {
   return (Math.floor(addon.bootTime() / TICK_MS) + Number(startTicks)) * TICK_MS;
+}
+
+/** It runs, but /proc is mounted with `hidepid` and the process is not this user's to inspect. */
+export function isHidden(pid: number): boolean {
+  return !existsSync(`/proc/${pid}/stat`) && !isGone(pid);
 }
 
 /** True only on the kernel's word: an unreadable process is not a dead one. */

@@ -1,5 +1,6 @@
 import { closeSync, openSync, readSync } from 'node:fs';
 import { attempt } from './files.ts';
+import { affordable } from './shortage.ts';
 
 /** Covers the pid, the name and the state, and ends before the counters that change all the time. */
 const head = Buffer.alloc(32);
@@ -10,7 +11,7 @@ export class StateProbe {
   #last: string | undefined;
 
   constructor(pid: number) {
-    this.#fd = attempt(() => openSync(`/proc/${pid}/stat`, 'r'));
+    this.#fd = attempt(() => affordable(openSync(`/proc/${pid}/stat`, 'r')));
   }
 
   hasChanged(): boolean {

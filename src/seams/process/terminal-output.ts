@@ -1,6 +1,7 @@
-import { attempt } from './files.ts';
+import { codeOf } from '../../protocol/errors.ts';
 import { IN, watchInode } from './inotify.ts';
 import type { Stop } from './native.ts';
+import { INOTIFY_LIMITS, pollInstead } from './polling.ts';
 
 const FIRST_DELAY_MS = 20;
 const BUSY_DELAY_MS = 200;
@@ -15,7 +16,13 @@ export function watchTerminalOutput(tty: string, printed: () => void): Stop {
   let lastCall = Number.NEGATIVE_INFINITY;
 
   function arm(): void {
-    stopWatch = attempt(() => watchInode(tty, IN.MODIFY, rest));
+    stopWatch?.();
+    try {
+      stopWatch = watchInode(tty, IN.MODIFY, rest);
+    } catch (error) {
+      // Meanwhile the backstop notices a stop.
+      if (INOTIFY_LIMITS[codeOf(error) ?? '']) stopWatch = pollInstead(tty, error, { retry: arm });
+    }
   }
 
   // Unwatched while it rests, so a streaming reply does not wake us for every write.

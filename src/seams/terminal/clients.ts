@@ -4,7 +4,7 @@ import { watchDeath } from '../process/death.ts';
 import { attempt } from '../process/files.ts';
 import { IN, watchInode } from '../process/inotify.ts';
 import type { Stop } from '../process/native.ts';
-import { readStat } from '../process/proc.ts';
+import { isGone, readStat } from '../process/proc.ts';
 import { namedSocketsOf, peerOf, searchProcesses, socketInodesOf } from './descriptors.ts';
 import { ownerFrom } from './owner.ts';
 import type { Outlet, Owner, Seat } from './terminal.ts';
@@ -67,7 +67,7 @@ export class ClientWatch {
   #watchExit(pid: number): Stop {
     const stop = attempt(() => watchDeath(pid, () => this.#events.left()));
     // It may have gone since it was listed.
-    if (!stop) this.#events.left();
+    if (!stop && isGone(pid)) this.#events.left();
     return stop ?? (() => {});
   }
 

@@ -48,7 +48,10 @@ const CLOCK_TICK_MS = 20;
 const LOOK_LASTS_MS = 5000;
 
 function serves(look: Look<unknown> | undefined, tty: string): boolean {
-  return look !== undefined && birthOfTty(tty) + CLOCK_TICK_MS < look.at && Date.now() - look.at < LOOK_LASTS_MS;
+  if (!look) return false;
+  // A negative age means that the clock was set back.
+  const age = Date.now() - look.at;
+  return age >= 0 && age < LOOK_LASTS_MS && birthOfTty(tty) + CLOCK_TICK_MS < look.at;
 }
 
 let lastAncestor: Look<{ pid: number; ttys: string[] }> | undefined;

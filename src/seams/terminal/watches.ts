@@ -37,7 +37,10 @@ export class WatchSet<Key> {
 /** Tells that a program has read input from its tty, and nothing of what the input was. */
 export function watchInput(typed: (tty: string) => void): WatchSet<string> {
   const watches: WatchSet<string> = new WatchSet((tty) =>
-    watchInode(tty, IN_ACCESS, (event) => (event & IN.IGNORED ? watches.forget(tty) : typed(tty))),
+    watchInode(tty, IN_ACCESS, (event) => {
+      if (event & IN.IGNORED) watches.forget(tty);
+      else if (event & IN_ACCESS) typed(tty);
+    }),
   );
   return watches;
 }
