@@ -1,10 +1,10 @@
 /** From a process to the agent it runs, and whether that makes it a session of ours. */
 import { currentUid } from '../protocol/paths.ts';
 import type { Agent, AgentProcess, Helper } from '../seams/agents/agent.ts';
-import { type Certainty, matchProgram } from '../seams/agents/program-match.ts';
+import type { Match } from '../seams/agents/match-agent.ts';
+import type { Certainty } from '../seams/agents/program-match.ts';
 import {
   isOffLimits,
-  type ProcessImage,
   readCredentials,
   readCwd,
   readEnvironment,
@@ -13,25 +13,11 @@ import {
 } from '../seams/process/proc.ts';
 import type { ProcessStat } from '../seams/process/stat.ts';
 
-export interface Match {
-  readonly agent: Agent;
-  readonly certainty: Certainty;
-  readonly args: readonly string[];
-}
-
 export interface Candidate {
   readonly process: AgentProcess;
   readonly certainty: Certainty;
   readonly tty: string;
   readonly headless: boolean;
-}
-
-export function matchAgent(image: ProcessImage, agents: readonly Agent[]): Match | undefined {
-  for (const agent of agents) {
-    const match = matchProgram(image, agent);
-    if (match) return { agent, ...match };
-  }
-  return undefined;
 }
 
 /** An agent's process that can never be our session: another user's, another scope's, or else the given helper. */

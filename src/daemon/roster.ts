@@ -3,10 +3,11 @@ import { newSession, type Session } from '../core/session.ts';
 import type { ObserverHealth } from '../protocol/diagnosis.ts';
 import type { Agent, AgentAdapter, Flags, Hook } from '../seams/agents/agent.ts';
 import { countFault } from '../seams/agents/diagnostics.ts';
+import { type Match, matchAgent } from '../seams/agents/match-agent.ts';
 import { birthOf, isHidden, type ProcessImage, readImage, readStat } from '../seams/process/proc.ts';
 import type { ProcessStat } from '../seams/process/stat.ts';
 import { FollowedProcess } from './followed-process.ts';
-import { identify, type Match, matchAgent, type Outsider } from './identify.ts';
+import { identify, type Outsider } from './identify.ts';
 import type { Store } from './store.ts';
 
 export interface RosterOptions {

@@ -5,6 +5,7 @@ import { readConfig } from '../protocol/config.ts';
 import type { HttpSettings } from '../protocol/http-settings.ts';
 import { log } from '../protocol/log.ts';
 import { checkSocketPath, hubFolder } from '../protocol/paths.ts';
+import { agentsWith } from '../seams/agents/registry.ts';
 import { Lock, LockHeldError } from '../seams/process/lock.ts';
 import { startCards } from './cards/start.ts';
 import type { HubContext } from './context.ts';
@@ -19,6 +20,7 @@ import { McpParts } from './mcp/parts.ts';
 import { serverFactory } from './mcp/server.ts';
 import { serveOnSocket } from './mcp/socket.ts';
 import { Operations } from './operations.ts';
+import { startPeers } from './peers/start.ts';
 import { Registry } from './registry.ts';
 import { Signal } from './signal.ts';
 import { Store } from './store.ts';
@@ -70,10 +72,12 @@ export async function startHub({ socketPath, daemonSocketPath, ...options }: Hub
     folder,
   };
   await hub.daemon.start();
-  startWorkers(hub);
-  startCards(hub, { notify() {} });
+  const agents = agentsWith(config);
+  const workers = startWorkers(hub);
+  const peers = startPeers(hub, workers, agents);
+  startCards(hub, peers);
 
-  const identify = identifier(hub.daemon);
+  const identify = identifier(hub, workers, agents);
   const app = createApp(hub.registry, ({ env }) => identify({ pid: peerPidOf(env.incoming.socket), isMcp: false }));
   serveChanges(app, hub);
   const createServer = serverFactory(hub);

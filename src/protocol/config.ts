@@ -5,6 +5,14 @@ import * as v from 'valibot';
 import { codeOf, messageOf } from './errors.ts';
 import { DEFAULT_HTTP, type HttpSettings, httpSchema } from './http-settings.ts';
 import {
+  DEFAULT_EVENTS,
+  DEFAULT_MESSAGES,
+  type EventSettings,
+  eventsSchema,
+  type MessageSettings,
+  messagesSchema,
+} from './message-settings.ts';
+import {
   CAUTIOUS_NOTIFICATIONS,
   DEFAULT_NOTIFICATIONS,
   type NotificationSettings,
@@ -44,6 +52,8 @@ export interface Config {
   readonly notifications: NotificationSettings;
   readonly http: HttpSettings;
   readonly workers: WorkerSettings;
+  readonly messages: MessageSettings;
+  readonly events: EventSettings;
 }
 
 export interface ConfigReading {
@@ -148,6 +158,8 @@ const DEFAULTS: Config = {
   agents: new Map(),
   notifications: DEFAULT_NOTIFICATIONS,
   http: DEFAULT_HTTP,
+  messages: DEFAULT_MESSAGES,
+  events: DEFAULT_EVENTS,
   workers: DEFAULT_WORKERS,
 };
 
@@ -165,11 +177,16 @@ export async function readConfig(path = defaultConfigPath()): Promise<ConfigRead
   const document = new Document(text, await import('jsonc-parser'));
   const sections = document.members(document.root(), Object.keys(DEFAULTS));
   const isFileIgnored = sections.size === 0 && document.problems.length > 0;
-  const http = sections.get('http');
+  const section = <Schema extends v.GenericSchema & { entries: object }>(name: string, schema: Schema) => {
+    const node = sections.get(name);
+    return node && document.object(node, schema);
+  };
   const config: Config = {
     notifications: readNotifications(sections.get('notifications'), document),
     agents: readAgents(sections.get('agents'), document),
-    http: (http && document.object(http, httpSchema)) ?? DEFAULT_HTTP,
+    http: section('http', httpSchema) ?? DEFAULT_HTTP,
+    messages: section('messages', messagesSchema) ?? DEFAULT_MESSAGES,
+    events: section('events', eventsSchema) ?? DEFAULT_EVENTS,
     workers: readWorkers(sections.get('workers'), document, isFileIgnored),
   };
   return { path, config, problems: document.problems };

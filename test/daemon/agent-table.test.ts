@@ -1,6 +1,6 @@
 import { expect } from 'vitest';
-import { matchAgent } from '../../src/daemon/identify.ts';
 import { tableAgents } from '../../src/seams/agents/agent-table.ts';
+import { matchAgent } from '../../src/seams/agents/match-agent.ts';
 import { AGENTS } from '../../src/seams/agents/registry.ts';
 import { NO_BACKSTOP, test } from '../support/test.ts';
 

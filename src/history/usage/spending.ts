@@ -15,7 +15,14 @@ const MAX_FOLLOWED = 16;
 interface Followed {
   readonly meter: Meter;
   readonly requests: RequestSet;
-  reading?: Promise<string | undefined>;
+  tally?: CostTally;
+  reading?: Promise<CostTally>;
+}
+
+function describe(tally: CostTally): string | undefined {
+  const cost = tally.cost();
+  if (cost.api_equivalent_usd === null) return tally.events > 0 ? 'cost unknown' : undefined;
+  return `${formatUsd(cost)} at ${cost.pricing_stale ? 'stale ' : ''}API prices`;
 }
 
 export class Spending {
@@ -24,32 +31,42 @@ export class Spending {
   readonly #followed = new Map<string, Followed>();
 
   /** A few words for a list of facts. Nothing before the first request, or for a session of another host. */
-  async of(session: WireSession): Promise<string | undefined> {
+  of(session: WireSession): Promise<string | undefined> {
+    return this.tallyOf(session).then(
+      (tally) => tally && describe(tally),
+      (error) => `cost unknown (${messageOf(error instanceof Error ? (error.cause ?? error) : error)})`,
+    );
+  }
+
+  /** Its conversation's requests so far. Throws if a log cannot be read. */
+  async tallyOf(session: WireSession): Promise<CostTally | undefined> {
     const reader = logReaderFor(session.agent);
     const block = blockOf(session);
     if (!reader || !block?.session_id || ('remote' in session && session.remote)) return undefined;
     const { session_id: id, transcript } = block;
-    const followed = this.#followed.get(id) ?? { meter: new Meter(reader, process.env), requests: new RequestSet() };
+    const followed: Followed = this.#followed.get(id) ?? {
+      meter: new Meter(reader, process.env),
+      requests: new RequestSet(),
+    };
     this.#followed.delete(id);
     this.#followed.set(id, followed);
     for (const oldest of [...this.#followed.keys()].slice(0, -MAX_FOLLOWED)) this.#followed.delete(oldest);
 
-    const read = () =>
-      followed.meter
-        .read({ id, transcript }, (request) => followed.requests.add(request))
-        .then(
-          () => this.#describe(followed.requests),
-          (error) => `cost unknown (${messageOf(error instanceof Error ? (error.cause ?? error) : error)})`,
-        );
-    followed.reading = followed.reading?.then(read) ?? read();
+    const read = async () => {
+      await followed.meter.read({ id, transcript }, (request) => {
+        followed.requests.add(request);
+        followed.tally = undefined;
+      });
+      followed.tally ??= this.#sum(followed.requests);
+      return followed.tally;
+    };
+    followed.reading = followed.reading?.then(read, read) ?? read();
     return followed.reading;
   }
 
-  #describe(requests: RequestSet): string | undefined {
+  #sum(requests: RequestSet): CostTally {
     const tally = new CostTally(this.#catalog);
     for (const request of requests.values()) tally.add(request);
-    const cost = tally.cost();
-    if (cost.api_equivalent_usd === null) return tally.events > 0 ? 'cost unknown' : undefined;
-    return `${formatUsd(cost)} at ${cost.pricing_stale ? 'stale ' : ''}API prices`;
+    return tally;
   }
 }

@@ -1,4 +1,5 @@
 import type { Command, Invocation, Program } from '../../protocol/command-line.ts';
+import { PEER_COMMANDS } from '../peers/commands.ts';
 import { MCP_COMMANDS } from './mcp-commands.ts';
 
 /** Each loads its code on first use. */
@@ -20,5 +21,6 @@ export const HUB: Program<HubCommand> = {
       run: async (invocation) => (await import('./serve.ts')).serve(invocation),
     },
     ...MCP_COMMANDS,
+    ...PEER_COMMANDS,
   },
 };

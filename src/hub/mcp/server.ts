@@ -1,9 +1,7 @@
 /** Makes instances of the hub's MCP server. They hold no state but their subscriptions. */
 import {
   CLIENT_CAPABILITIES_META_KEY,
-  CLIENT_INFO_META_KEY,
   type ClientCapabilities,
-  type Implementation,
   McpServer,
   type ServerContext,
 } from '@modelcontextprotocol/server';
@@ -30,7 +28,7 @@ const INSTRUCTIONS = [
 export interface Client {
   readonly era: McpConnection['era'];
   /** A token's holder, or what finds the caller from what a request says of itself. */
-  readonly caller: Caller | ((claims: Pick<Peer, 'meta' | 'client'>) => Promise<Caller>);
+  readonly caller: Caller | ((claims: Pick<Peer, 'meta'>) => Promise<Caller>);
   /** Given if the instance lasts, and so can have subscribers. */
   readonly closed?: AbortSignal;
 }
@@ -61,7 +59,6 @@ function handleSubscriptions({ server }: McpServer, era: Client['era']): (uri: s
 
 function envelopeOf({ mcpReq }: ServerContext) {
   return (mcpReq.envelope ?? {}) as {
-    [CLIENT_INFO_META_KEY]?: Implementation;
     [CLIENT_CAPABILITIES_META_KEY]?: ClientCapabilities;
   };
 }
@@ -74,8 +71,7 @@ export function serverFactory({ registry, store, mcp }: Pick<HubContext, 'regist
       era,
       async callerOf(request) {
         if (typeof caller !== 'function') return caller;
-        const client = envelopeOf(request)[CLIENT_INFO_META_KEY] ?? server.server.getClientVersion();
-        return caller({ meta: request.mcpReq._meta, client });
+        return caller({ meta: request.mcpReq._meta });
       },
     };
     const attachments = await mcp.attachmentsFor(connection);

@@ -13,6 +13,11 @@ export interface Peer {
   readonly name: string;
   readonly cwd: string;
   readonly status: WireSession['status'];
+  /** A session's, once known. It changes on /clear. */
+  readonly conversation?: string;
+  readonly suspended?: boolean;
+  /** It runs on another host, so it can be seen but not read or messaged. */
+  readonly remote?: boolean;
 }
 
 /** `before` is absent for a new peer, and `after` for one that has gone. */
@@ -22,10 +27,12 @@ export interface PeerChange {
 }
 
 export interface Peers {
+  /** Silent about sessions while the daemon is away. What differs at its return is told then. */
   readonly changed: Signal<PeerChange>;
+  /** Throws with no daemon. */
   list(): Peer[];
-  /** By address, or by a name that only one has. Throws otherwise. */
-  resolve(addressOrName: string): Peer;
+  /** By address, or by a name that only one has. Throws otherwise, and for one outside the caller's grants. */
+  resolve(addressOrName: string, caller?: Caller): Peer;
   /** Puts text into its conversation now, marked as from the caller unless that is a person. Stores nothing. */
   prompt(address: string, text: string, from: Caller): Promise<Delivery>;
   /** Stores a notice from the hub in that address's inbox, and wakes it if it is idle. Synchronous, so it can share a transaction. */

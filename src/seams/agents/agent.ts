@@ -110,12 +110,29 @@ export type Integration = (HookIntegration | PluginIntegration | EntryIntegratio
   readonly nextStep?: string;
 };
 
+/** Where it names the conversation that a call comes from. */
+export interface ConversationMarks {
+  /** In the environment of the commands that it runs. */
+  readonly variable: string;
+  /** In the `_meta` of its MCP requests. */
+  readonly metaKey?: string;
+  /** One of its processes runs the tools of many sessions, so only the marks tell them apart. */
+  readonly sharesProcess?: boolean;
+}
+
+/** What can be done with a live session: `true`, or under what condition. Whatever is left out cannot. */
+export type Abilities = Readonly<Partial<Record<'status' | 'read' | 'send' | 'answer', true | string>>>;
+
+export const AFTER_SETUP = 'after `switchboard-ctl setup`';
+
 export interface Agent extends ProgramSignature {
   readonly name: string;
   readonly title: string;
   /** Executables, or folders of them, where its installers put it. Relative to the home folder. */
   readonly installPaths?: readonly string[];
   roleOf(args: readonly string[], environment: Environment): Role;
+  readonly marks?: ConversationMarks;
+  readonly abilities?: Abilities;
   /** Flags that it adds to the daemon. */
   readonly options?: Options;
   readonly integration?: Integration;

@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import type { Agent } from '../agent.ts';
+import { AFTER_SETUP, type Agent } from '../agent.ts';
 import { assistantText } from '../last-reply.ts';
 import { ClaudeAdapter } from './adapter.ts';
 import { roleOf } from './command-line.ts';
@@ -9,6 +9,8 @@ import { ALWAYS_ASKING } from './tools.ts';
 export const claude: Agent = {
   name: 'claude',
   title: 'Claude Code',
+  marks: { variable: 'CLAUDE_CODE_SESSION_ID' },
+  abilities: { status: true, read: true, send: true, answer: AFTER_SETUP },
   commands: ['claude'],
   paths: /\/claude\/versions\/[^/]+$|\/@anthropic-ai\/claude-code\/cli(-wrapper)?\.c?js$/,
   installPaths: ['.local/share/claude/versions', '.claude/local/node_modules/.bin/claude'],

@@ -58,6 +58,9 @@ function awaitEvidence(transcript: string, text: string, signal: AbortSignal): P
   });
 }
 
+/** Nothing was sent, so it is safe to try again. */
+class Unreachable extends Error {}
+
 async function write(socketPath: string, text: string, signal: AbortSignal): Promise<void> {
   try {
     if (statSync(socketPath).uid !== currentUid()) throw new Error('it belongs to another user');
@@ -65,7 +68,7 @@ async function write(socketPath: string, text: string, signal: AbortSignal): Pro
     await once(socket, 'connect');
     socket.resume().end(`${JSON.stringify({ type: 'user', message: { role: 'user', content: text } })}\n`);
   } catch (cause) {
-    throw new Error(`cannot reach the session's message socket: ${messageOf(cause)}`, { cause });
+    throw new Unreachable(`cannot reach the session's message socket: ${messageOf(cause)}`, { cause });
   }
 }
 
@@ -77,6 +80,9 @@ export async function sendMessage(socketPath: string, transcript: string, text: 
       write(socketPath, text, done.signal),
     ]);
     return delivery;
+  } catch (error) {
+    if (error instanceof Unreachable) return { outcome: 'unsupported', detail: error.message };
+    throw error;
   } finally {
     done.abort();
   }

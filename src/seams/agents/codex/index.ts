@@ -8,6 +8,13 @@ import { replyIn } from './rollout-content.ts';
 export const codex: Agent = {
   name: 'codex',
   title: 'Codex',
+  marks: { variable: 'CODEX_THREAD_ID', metaKey: 'threadId', sharesProcess: true },
+  abilities: {
+    status: true,
+    read: true,
+    send: 'with its shared server, or else after the first prompt',
+    answer: 'with its shared server',
+  },
   commands: ['codex'],
   paths: /\/@openai\/codex\/bin\/codex\.js$|(^|\/)codex-(x86_64|aarch64)-unknown-linux-(musl|gnu)$/,
   roleOf,

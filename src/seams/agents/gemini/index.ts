@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import type { Agent } from '../agent.ts';
+import { AFTER_SETUP, type Agent } from '../agent.ts';
 import { GeminiAdapter } from './adapter.ts';
 import { roleOf } from './command-line.ts';
 import { configFolder } from './folders.ts';
@@ -7,6 +7,7 @@ import { configFolder } from './folders.ts';
 export const gemini: Agent = {
   name: 'gemini',
   title: 'Gemini CLI',
+  abilities: { status: AFTER_SETUP, read: true },
   commands: ['gemini'],
   paths: /\/gemini-cli\/(bundle\/gemini|dist\/index)\.js$/,
   roleOf,

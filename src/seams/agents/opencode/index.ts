@@ -1,7 +1,7 @@
 /** OpenCode, as of 1.19.5. */
 import { join } from 'node:path';
 import { configHome } from '../../../protocol/paths.ts';
-import type { Agent, Role } from '../agent.ts';
+import { AFTER_SETUP, type Agent, type Role } from '../agent.ts';
 import { splitArguments, words } from '../arguments.ts';
 import { type Manner, PluginAdapter } from '../plugin-adapter.ts';
 
@@ -50,6 +50,7 @@ function mannerOf(args: readonly string[]): Manner {
 export const opencode: Agent = {
   name: 'opencode',
   title: 'OpenCode',
+  abilities: { status: AFTER_SETUP, read: AFTER_SETUP, send: AFTER_SETUP, answer: AFTER_SETUP },
   commands: ['opencode'],
   installPaths: ['.opencode/bin/opencode'],
   // With BUN_BE_BUN it is plain Bun, running a language server or a formatter.

@@ -2,7 +2,7 @@
 import { join } from 'node:path';
 import { homeOf } from '../../../protocol/paths.ts';
 import type { Environment } from '../../process/proc.ts';
-import type { Agent, Role } from '../agent.ts';
+import { AFTER_SETUP, type Agent, type Role } from '../agent.ts';
 import { words } from '../arguments.ts';
 import { assistantText } from '../last-reply.ts';
 import { PluginAdapter } from '../plugin-adapter.ts';
@@ -28,6 +28,7 @@ function agentFolder(environment: Environment): string {
 export const pi: Agent = {
   name: 'pi',
   title: 'pi',
+  abilities: { status: AFTER_SETUP, read: AFTER_SETUP, send: AFTER_SETUP },
   commands: ['pi', 'pi-rpc'],
   paths: /\/pi-coding-agent\/dist\/(bundle\/)?cli\.js$/,
   roleOf,

@@ -1,0 +1,105 @@
+/** The daemon's sessions and the hub's workers, as one list. */
+import { isDeepStrictEqual } from 'node:util';
+import { folderNameOf } from '../../core/project.ts';
+import { selectorOf } from '../../core/selector.ts';
+import type { AgentBlock, WireSession } from '../../protocol/snapshot.ts';
+import { type Caller, PERSON } from '../caller.ts';
+import type { DaemonLink } from '../daemon-link.ts';
+import { HubError } from '../errors.ts';
+import { isGranted } from '../grants.ts';
+import { Signal } from '../signal.ts';
+import type { Worker, Workers } from '../workers/service.ts';
+import type { Peer, PeerChange } from './service.ts';
+
+export function nameOf({ resolved_name, cwd, pid }: WireSession): string {
+  return resolved_name || folderNameOf(cwd) || `pid ${pid}`;
+}
+
+/** Its main thread waits for a prompt. */
+export function isAtRest({ status }: Peer): boolean {
+  return status === 'idle' || status === 'delegating';
+}
+
+export function requireLocal(peer: Peer): Peer {
+  if (peer.remote)
+    throw new HubError('UNSUPPORTED', `${peer.address} is on another host: it can be seen, but not read or messaged`);
+  return peer;
+}
+
+function sessionPeer(session: WireSession): Peer {
+  const { agent: provider = 'unknown', cwd, status, suspended } = session;
+  const conversation = (session[provider as keyof WireSession] as AgentBlock | undefined)?.session_id;
+  const remote = ('remote' in session && !!session.remote) || undefined;
+  const address = selectorOf(session);
+  return { address, kind: 'session', provider, name: nameOf(session), cwd, status, conversation, suspended, remote };
+}
+
+function workerPeers({ address, provider, name, cwd, status }: Worker): Peer[] {
+  return status === 'gone' ? [] : [{ address, kind: 'worker', provider, name, cwd, status }];
+}
+
+export class Directory {
+  readonly changed = new Signal<PeerChange>();
+  readonly #daemon: DaemonLink;
+  readonly #workers: Workers;
+  #peers = new Map<string, Peer>();
+  #sessions = new Map<string, WireSession>();
+
+  constructor(daemon: DaemonLink, workers: Workers) {
+    this.#daemon = daemon;
+    this.#workers = workers;
+    daemon.changed.on(() => this.#refresh());
+    workers.changed.on(() => this.#refresh());
+    this.#refresh();
+  }
+
+  /** With the sessions as last seen, if the daemon is away. */
+  known(): Peer[] {
+    return [...this.#peers.values()];
+  }
+
+  get(address: string): Peer | undefined {
+    return this.#peers.get(address);
+  }
+
+  sessionAt(address: string): WireSession | undefined {
+    return this.#sessions.get(address);
+  }
+
+  workerAt(address: string): Worker | undefined {
+    return this.#workers.list().find((worker) => worker.address === address);
+  }
+
+  list(caller = PERSON): Peer[] {
+    this.#daemon.sessions();
+    return this.known().filter(({ provider }) => isGranted(caller, provider));
+  }
+
+  /** One outside the grants reads as missing, so that a token learns nothing of it. */
+  resolve(wanted: string, caller: Caller = PERSON): Peer {
+    const peers = wanted.startsWith('worker:')
+      ? this.known().filter(({ kind, provider }) => kind === 'worker' && isGranted(caller, provider))
+      : this.list(caller);
+    const hasPid = ({ address, remote }: Peer) => !remote && wanted === `pid:${this.sessionAt(address)?.pid}`;
+    const exact = peers.find((peer) => peer.address === wanted || hasPid(peer));
+    const [found, ...others] = exact ? [exact] : peers.filter(({ name }) => name === wanted);
+    const shown = JSON.stringify(wanted.slice(0, 200));
+    if (!found) throw new HubError('NOT_FOUND', `no live session or worker is ${shown}; agent_sessions lists them`);
+    if (others.length === 0) return found;
+    const addresses = [found, ...others].map(({ address }) => address);
+    throw new HubError('CONFLICT', `several are named ${shown}; use an address: ${addresses.join(', ')}`);
+  }
+
+  #refresh(): void {
+    const before = this.#peers;
+    const sessions = this.#daemon.lastSessions;
+    const peers = [...sessions.map(sessionPeer), ...this.#workers.list().flatMap(workerPeers)];
+    const now = new Map(peers.map((peer) => [peer.address, peer]));
+    this.#sessions = new Map(sessions.map((session) => [selectorOf(session), session]));
+    this.#peers = now;
+    for (const address of new Set([...before.keys(), ...now.keys()])) {
+      const change = { before: before.get(address), after: now.get(address) };
+      if (!isDeepStrictEqual(change.before, change.after)) this.changed.emit(change);
+    }
+  }
+}
