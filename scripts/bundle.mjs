@@ -50,6 +50,26 @@ const withoutLocalCommands = {
   },
 };
 
+/** The hub's web page, which it serves from dist/web. */
+function bundlePage() {
+  return build({
+    absWorkingDir: root,
+    entryPoints: {
+      page: 'src/web/main.tsx',
+      style: 'src/web/style/index.css',
+      index: 'src/web/index.html',
+      icon: 'src/web/icon.svg',
+    },
+    outdir: 'dist/web',
+    loader: { '.html': 'copy', '.svg': 'copy' },
+    bundle: true,
+    minify: true,
+    format: 'esm',
+    target: ['chrome120', 'firefox121', 'safari17'],
+    logLevel: 'warning',
+  });
+}
+
 export async function bundleProduct() {
   rmSync(join(root, 'dist/parts'), { recursive: true, force: true });
   // One build per entry point, so that none loads code that only another needs.
@@ -68,5 +88,5 @@ export async function bundleProduct() {
   );
   const plugins = { entryPoints: PLUGINS, outbase: '.', outdir: 'dist', banner: { js: PLUGIN_BANNER } };
   // OpenCode supplies solid-js, and only its own copy sees its screen change.
-  await Promise.all([...builds, build({ ...commonOptions, ...plugins, external: ['solid-js'] })]);
+  await Promise.all([...builds, bundlePage(), build({ ...commonOptions, ...plugins, external: ['solid-js'] })]);
 }

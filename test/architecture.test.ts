@@ -18,6 +18,8 @@ const ALLOWED = {
   'ctl/doctor': ['core/', 'protocol/', 'history/', 'seams/', 'ctl/setup/'],
   tui: ['core/', 'protocol/', 'history/'],
   hub: ['core/', 'protocol/', 'history/', 'seams/agents/', 'seams/process/', 'tui/feed.ts'],
+  // Types, and what the terminal's views and the timeline's page say in the same way.
+  web: ['core/', 'protocol/', 'tui/status.ts', 'ctl/timeline/page-style.ts'],
   bars: ['core/', 'protocol/', 'seams/process/', 'tui/feed.ts', 'tui/line.ts'],
   'bars/waybar': ['core/', 'protocol/', 'tui/feed.ts', 'tui/line.ts'],
   // The broker watches files and owns a process.
@@ -25,7 +27,7 @@ const ALLOWED = {
 };
 
 const sources = readdirSync(join(ROOT, 'src'), { recursive: true })
-  .filter((file) => file.endsWith('.ts'))
+  .filter((file) => /\.tsx?$/.test(file))
   .map((file) => ({
     file,
     layer: Object.keys(ALLOWED).findLast((layer) => file.startsWith(`${layer}/`)),

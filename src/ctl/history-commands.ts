@@ -26,7 +26,7 @@ export const HISTORY_COMMANDS: Record<string, CtlCommand> = {
       until: { type: 'string', describe: 'The last day of a range' },
       dir: DIR,
       width: { type: 'string', describe: 'The columns of a bar (what fits the terminal, else 48)' },
-      html: { type: 'string', describe: 'Write a self-contained page to this file' },
+      html: { type: 'string', describe: 'Write a self-contained page to this file, or with - to the output' },
       'no-color': { type: 'boolean', describe: 'Print no colours' },
       'plan-window': { type: 'boolean', describe: 'Add the tokens and cost of the last five hours' },
       'suspect-cap': {

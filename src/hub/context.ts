@@ -1,3 +1,4 @@
+import type { ChangeTopic } from '../protocol/cards.ts';
 import type { Config } from '../protocol/config.ts';
 import type { DaemonLink } from './daemon-link.ts';
 import type { Port } from './http/port.ts';
@@ -19,7 +20,7 @@ export interface HubContext {
   /** The hub's own folder, beside its database. */
   readonly folder: string;
   /** Names what a page or list that is showing it must read again. */
-  readonly stale: Signal<'board' | 'cards' | 'workers'>;
+  readonly stale: Signal<ChangeTopic>;
   /** Aborts just before the hub exits. */
   readonly stopping: AbortSignal;
 }

@@ -20,6 +20,7 @@ import { McpParts } from './mcp/parts.ts';
 import { serverFactory } from './mcp/server.ts';
 import { serveOnSocket } from './mcp/socket.ts';
 import { Operations } from './operations.ts';
+import { startPage } from './page/start.ts';
 import { startPeers } from './peers/start.ts';
 import { Registry } from './registry.ts';
 import { Signal } from './signal.ts';
@@ -76,6 +77,7 @@ export async function startHub({ socketPath, daemonSocketPath, ...options }: Hub
   const workers = startWorkers(hub);
   const peers = startPeers(hub, workers, agents);
   startCards(hub, peers);
+  await startPage(hub);
 
   const identify = identifier(hub, workers, agents);
   const app = createApp(hub.registry, ({ env }) => identify({ pid: peerPidOf(env.incoming.socket), isMcp: false }));

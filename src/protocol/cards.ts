@@ -103,6 +103,6 @@ export interface Run {
 }
 
 /** `GET /changes` sends server-sent events whose data names what to read again. It starts with each of them. */
-export const CHANGE_TOPICS = ['board', 'cards', 'workers'] as const;
+export const CHANGE_TOPICS = ['board', 'cards', 'workers', 'sessions'] as const;
 
 export type ChangeTopic = (typeof CHANGE_TOPICS)[number];

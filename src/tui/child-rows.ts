@@ -1,26 +1,11 @@
 import { formatAge } from '../core/duration.ts';
-import type { WireNode, WireSession } from '../protocol/snapshot.ts';
+import type { WireSession } from '../protocol/snapshot.ts';
 import { clip, type Line, pad, span, widthOf } from './line.ts';
-import { childStatusOf } from './status.ts';
+import { childLabelOf, childStatusOf, shownNodes } from './status.ts';
 
 const INDENT = '      ';
 const MAX_LABEL_WIDTH = 44;
 const STATE_WIDTH = '  completed · 23h59m'.length;
-
-function labelOf({ nickname, role, description, id }: WireNode): string {
-  return [nickname ?? role, description].filter(Boolean).join(': ') || id.slice(0, 8);
-}
-
-/** The unfinished children, or with `onlyWaiting` the blocked ones, and whoever stands between them and the root. */
-function shownNodes(nodes: readonly WireNode[], onlyWaiting: boolean): WireNode[] {
-  const shown = new Set<string | undefined>();
-  // Backwards, so that each node is met before its parent.
-  for (const node of nodes.toReversed()) {
-    const matters = onlyWaiting ? node.attention !== 'none' : !node.completed_at;
-    if (matters || shown.has(node.id)) shown.add(node.id).add(node.parent_id);
-  }
-  return nodes.filter((node) => node.parent_id !== undefined && shown.has(node.id));
-}
 
 export function childRows(
   { agent_graph: graph }: WireSession,
@@ -34,7 +19,7 @@ export function childRows(
     const trunk = trunks.get(node.parent_id) ?? INDENT;
     const isLast = nodes.findLast(({ parent_id }) => parent_id === node.parent_id) === node;
     trunks.set(node.id, trunk + (isLast ? '   ' : '│  '));
-    return { node, branch: `${trunk}${isLast ? '└─' : '├─'} `, label: labelOf(node) };
+    return { node, branch: `${trunk}${isLast ? '└─' : '├─'} `, label: childLabelOf(node) };
   });
   const widest = Math.max(
     0,

@@ -47,6 +47,21 @@ export function childStatusOf(
   return runtime === 'active' ? { text: 'active', style: 'green' } : { text: runtime.replace('_', ' '), style: 'dim' };
 }
 
+export function childLabelOf({ nickname, role, description, id }: WireNode): string {
+  return [nickname ?? role, description].filter(Boolean).join(': ') || id.slice(0, 8);
+}
+
+/** The unfinished children, or with `onlyWaiting` the blocked ones, and whoever stands between them and the root. */
+export function shownNodes(nodes: readonly WireNode[], onlyWaiting: boolean): WireNode[] {
+  const shown = new Set<string | undefined>();
+  // Backwards, so that each node is met before its parent.
+  for (const node of nodes.toReversed()) {
+    const matters = onlyWaiting ? node.attention !== 'none' : !node.completed_at;
+    if (matters || shown.has(node.id)) shown.add(node.id).add(node.parent_id);
+  }
+  return nodes.filter((node) => node.parent_id !== undefined && shown.has(node.id));
+}
+
 export function nameOf({ resolved_name, agent }: WireSession): string {
   return resolved_name ?? agent ?? '';
 }

@@ -1,12 +1,12 @@
 export const PAGE_STYLE = `
-:root {
+:root, :host {
   color-scheme: light dark;
   --page: #f6f7f9; --card: #fff; --ink: #1b1f27; --soft: #5f6877; --rule: #e3e6eb;
   --working: #1f9d55; --delegating: #7fd0a1; --permission: #dc2f45; --error: #8e1b8b; --idle: #f3d9a0;
   --limited: #9aa3b2; --suspended: #c3c9d4; --unknown: #dfe3e9; --suspect: #eceef2; --focus: #2f6fde;
 }
 @media (prefers-color-scheme: dark) {
-  :root {
+  :root, :host {
     --page: #111318; --card: #1a1d24; --ink: #e6e9ef; --soft: #98a1b0; --rule: #2a2f3a;
     --working: #3fc47c; --delegating: #23744a; --permission: #ff5c70; --error: #d777e0; --idle: #8a7033;
     --limited: #6b7484; --suspended: #454c5a; --unknown: #313743; --suspect: #242832; --focus: #6ea2ff;
@@ -41,8 +41,8 @@ svg line { stroke: var(--rule); }
 .tip:hover { fill: var(--ink); opacity: .2; }
 .subagent { fill: var(--working); opacity: .45; }
 .legend { display: flex; flex-wrap: wrap; gap: 4px 16px; margin: 12px 0 0; padding: 0; list-style: none; }
-.legend i { display: inline-block; width: 14px; height: 10px; margin-right: 6px; border-radius: 2px; }
+.legend svg { display: inline-block; width: 14px; height: 10px; margin-right: 6px; }
 .legend .thin { height: 3px; vertical-align: middle; }
-.meter { height: 10px; border-radius: 2px; background: var(--permission); }
+.meter { height: 10px; }
 p.note { margin: 10px 0 0; }
 `;

@@ -43,6 +43,11 @@ function tags(name: string, texts: readonly string[]): string {
   return texts.map((text) => `<${name}>${escaped(text)}</${name}>`).join('');
 }
 
+/** Not a style attribute, which the hub's web page forbids. */
+function block(colour: string, percent: string): string {
+  return `<rect width="${percent}%" height="100%" rx="2" fill="var(--${colour})"/>`;
+}
+
 /** Draws spans against one axis. */
 class Chart {
   readonly #extent: Span;
@@ -124,7 +129,7 @@ function lanesSection({ lanes, extent, activity }: Timeline, fullNameOf: FullNam
     rows.push(row('You', 'active', chart.bar('when you were active', [chart.fill('focus', present, [11, 8])]), []));
   }
   const key = (colour: string, text: string, kind = '') =>
-    `<li><i class="${kind}" style="background:var(--${colour})"></i>${text}</li>`;
+    `<li><svg class="${kind}" aria-hidden="true">${block(colour, '100')}</svg>${text}</li>`;
   const legend = [
     ...Object.entries(LOOKS).map(([look, text]) => (seen.has(look as Look) ? key(look, text) : '')),
     lanes.some(({ subagents }) => subagents.length > 0) ? key('delegating', 'a subagent', 'thin') : '',
@@ -140,7 +145,7 @@ function waitsSection({ waits, lanes }: Timeline, fullNameOf: FullNames): string
     const track = lanes.find((lane) => lane.track.project === wait.project)?.track;
     const name = wait.project && track ? (fullNameOf(track) ?? wait.project) : NO_PROJECT;
     const share = ((100 * wait.blocked) / Math.max(1, most.blocked)).toFixed(1);
-    return row(name, '', `<div class="meter" style="width:${share}%"></div>`, waitCells(wait));
+    return row(name, '', `<svg class="meter" aria-hidden="true">${block('permission', share)}</svg>`, waitCells(wait));
   });
   return `<section><h2>Waiting for you</h2>${table('', WAIT_HEADINGS, rows)}
 <p class="note">Blocked is time on an approval or a question. Between turns is idle time that ended in more work.</p></section>`;
@@ -154,9 +159,14 @@ function card({ title, facts }: Section): string {
   return `<section>${tags('h2', [title])}<dl>${entries.join('')}</dl></section>`;
 }
 
+/** The hub's web page shows the `main` element, which a timeline with no session does not have. */
 export function timelinePage(timeline: Timeline, fullNameOf: FullNames): string {
   const { window, lanes } = timeline;
   const caveats = caveatsOf(timeline).map((caveat) => `<p class="note">${escaped(caveat)}</p>`);
+  const content = `<div class="cards">${sectionsOf(timeline).map(card).join('\n')}</div>
+${waitsSection(timeline, fullNameOf)}
+${lanes.length > 0 ? lanesSection(timeline, fullNameOf) : '<section>No sessions are recorded.</section>'}
+${caveats.join('\n')}`;
   return `<!doctype html>
 <html lang="en">
 <head>
@@ -168,10 +178,7 @@ export function timelinePage(timeline: Timeline, fullNameOf: FullNames): string 
 </head>
 <body>
 <h1>${window.label} <small>${counted(lanes.length, 'session')}</small></h1>
-<div class="cards">${sectionsOf(timeline).map(card).join('\n')}</div>
-${waitsSection(timeline, fullNameOf)}
-${lanes.length > 0 ? lanesSection(timeline, fullNameOf) : '<section>No sessions are recorded.</section>'}
-${caveats.join('\n')}
+${lanes.length > 0 ? `<main>${content}</main>` : content}
 </body>
 </html>
 `;

@@ -29,7 +29,8 @@ function suspectCapOf({ values: { 'suspect-cap': text = '' } }: Invocation): num
 
 function writePage(path: string, page: string): void {
   try {
-    writeFileSync(path, page, { mode: 0o600 });
+    if (path === '-') process.stdout.write(page);
+    else writeFileSync(path, page, { mode: 0o600 });
   } catch (error) {
     throw new Error(`cannot write the page: ${messageOf(error)}`);
   }

@@ -12,6 +12,16 @@ export const HUB: Program<HubCommand> = {
   describe: 'Lets your coding agents see, message and hand work to each other.',
   options: { json: { type: 'boolean', describe: 'Print JSON' } },
   commands: {
+    open: {
+      describe: 'Open the web page, through a link that works once',
+      options: {
+        'no-browser': { type: 'boolean', describe: 'Only print the link' },
+        port: { type: 'string', describe: "The page's port on 127.0.0.1 (the last one, or any free one)" },
+        url: { type: 'string', describe: 'Make the link for this address, which a tunnel or proxy forwards' },
+        revoke: { type: 'boolean', describe: 'Sign every browser out' },
+      },
+      run: async (invocation) => (await import('../page/open.ts')).open(invocation),
+    },
     serve: {
       describe: 'Run the hub in the foreground',
       options: {

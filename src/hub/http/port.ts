@@ -1,4 +1,4 @@
-/** The hub on a TCP port, where a caller is known only by its token or the page's cookie. */
+/** The hub on a TCP port, where a caller is known only by its token. The web page has a port of its own. */
 import { once } from 'node:events';
 import { createServer, type ServerResponse } from 'node:http';
 import { type AddressInfo, isIPv6 } from 'node:net';
@@ -10,16 +10,8 @@ import type { Caller } from '../caller.ts';
 import { HubError } from '../errors.ts';
 import type { Registry } from '../registry.ts';
 import type { Tokens } from '../tokens.ts';
-import { type App, answerError, createApp, type HttpEnv, limitBody } from './app.ts';
+import { type App, answerError, createApp, type HttpEnv } from './app.ts';
 import { checkHostAndOrigin } from './origin.ts';
-
-/** How the web page joins the port. Host, Origin and the body's size are checked before either is reached. */
-export interface PageHook {
-  /** Open to anyone who can reach the port: its files and its login. */
-  readonly routes: App;
-  /** The person, if the request carries the page's cookie. Asked only when there is no token. */
-  admit(context: Context<HttpEnv>): Caller | undefined;
-}
 
 export class Port {
   /** Routes added here are reached only by an admitted caller. Add them before the port opens. */
@@ -27,7 +19,6 @@ export class Port {
   readonly #tokens: Tokens;
   readonly #settings: HttpSettings;
   readonly #openResponses = new Map<ServerResponse, Caller>();
-  #page: PageHook | undefined;
   #opening: Promise<string> | undefined;
   #url: string | undefined;
 
@@ -43,10 +34,6 @@ export class Port {
   /** Like `http://127.0.0.1:4598`, once it is open. */
   get url(): string | undefined {
     return this.#url;
-  }
-
-  mount(page: PageHook): void {
-    this.#page = page;
   }
 
   /** Listens, unless it already does, and returns its URL. With no port here or in the settings, any free one. */
@@ -66,7 +53,6 @@ export class Port {
       checkHostAndOrigin(req.header('host'), req.header('origin'), [hostOf(address), ...hosts]);
       return next();
     });
-    if (this.#page) front.use(limitBody).route('/', this.#page.routes);
     front.notFound(({ req, env }) => this.app.fetch(req.raw, env));
     const server = createServer(getRequestListener(front.fetch)).listen(port, address);
     await once(server, 'listening');
@@ -78,9 +64,7 @@ export class Port {
   #admit(context: Context<HttpEnv>): Caller {
     const credentials = context.req.header('authorization');
     const caller =
-      credentials === undefined
-        ? this.#page?.admit(context)
-        : this.#tokens.holderOf(/^Bearer +(\S+)$/i.exec(credentials)?.[1] ?? '');
+      credentials === undefined ? undefined : this.#tokens.holderOf(/^Bearer +(\S+)$/i.exec(credentials)?.[1] ?? '');
     if (!caller) {
       context.header('www-authenticate', 'Bearer realm="switchboard"');
       const fault = credentials === undefined ? 'a bearer token is needed' : 'the token is wrong, or was revoked';
