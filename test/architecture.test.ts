@@ -13,6 +13,8 @@ const ALLOWED = {
   ctl: ['core/', 'protocol/', 'history/', 'bars/display/', 'bars/recipes/'],
   // Only to set up and to probe.
   'ctl/setup': ['core/', 'protocol/', 'seams/'],
+  // It watches its own output for the end of the link.
+  'ctl/remote': ['core/', 'protocol/', 'seams/process/'],
   'ctl/history': ['core/', 'protocol/', 'history/', 'ctl/setup/'],
   'ctl/timeline': ['core/', 'protocol/', 'history/', 'ctl/history/', 'tui/line.ts', 'tui/status.ts'],
   'ctl/doctor': ['core/', 'protocol/', 'history/', 'seams/', 'ctl/setup/'],

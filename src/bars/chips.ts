@@ -1,10 +1,11 @@
 /** What Polybar, i3blocks, eww and tmux all draw: one row of chips. */
+import { withHost } from '../core/label.ts';
 import { selectorOf } from '../core/selector.ts';
 import { printable } from '../core/text.ts';
+import type { WireSession } from '../protocol/snapshot.ts';
 import { clip } from '../tui/line.ts';
 import { fitSessions } from './overflow.ts';
 import { type COLOURS, classesOf, glyphOf, toneOf } from './waybar/look.ts';
-import type { BarSession } from './waybar/scene.ts';
 
 export type Tone = keyof typeof COLOURS;
 
@@ -15,7 +16,7 @@ export interface Chip {
   readonly tone: Tone;
   readonly classes: readonly string[];
   readonly selector: string;
-  readonly session: BarSession;
+  readonly session: WireSession;
 }
 
 export interface ChipRow {
@@ -39,13 +40,13 @@ export function tailOf({ connected, hidden }: ChipRow): string {
 }
 
 export function chipRow(
-  sessions: readonly BarSession[],
-  labelOf: (session: BarSession) => string,
+  sessions: readonly WireSession[],
+  labelOf: (session: WireSession) => string,
   limits: Limits,
 ): ChipRow {
   const { shown, hidden } = fitSessions(sessions, limits.sessions);
   const chips = shown.map((session): Chip => {
-    const label = (session.remote ? `${session.hostname}:` : '') + labelOf(session);
+    const label = withHost(session, labelOf(session));
     return {
       label: clip(printable(label.replace(/\s+/g, ' ').trim()), limits.labelColumns),
       glyph: glyphOf(session),

@@ -1,10 +1,14 @@
 /** What a session is called in a picker or on a bar. The result is other people's text: escape it for its target. */
 import { folderNameOf, type ProjectEntry, projectAt, withoutProject, withProject } from './project.ts';
+import { abbreviateHome } from './text.ts';
 
 export interface Labelled {
   readonly pid: number;
   readonly cwd: string;
   readonly remote?: boolean;
+  readonly hostname?: string;
+  readonly local_workspace?: number;
+  readonly hyprland?: { readonly workspace: string };
   readonly resolved_name?: string;
   readonly claude?: unknown;
   readonly codex?: { readonly session_id?: string };
@@ -20,6 +24,20 @@ export interface Description {
 }
 
 const THREAD_PREFIX_LENGTH = 2;
+
+/** Puts `host:` before a remote session's name or folder. */
+export function withHost({ remote, hostname }: Labelled, text: string): string {
+  return remote ? `${hostname}:${text}` : text;
+}
+
+/** This machine's home is not another host's. */
+export function folderOf(session: Labelled, home: string): string {
+  return session.remote ? withHost(session, session.cwd) : abbreviateHome(session.cwd, home);
+}
+
+export function workspaceOf({ hyprland, local_workspace }: Labelled): string {
+  return hyprland?.workspace || `${local_workspace ?? ''}`;
+}
 
 function ownNameOf({ resolved_name, claude, codex, wezterm }: Labelled): string | undefined {
   // Only Claude Code puts its task in the title.

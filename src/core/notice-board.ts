@@ -1,11 +1,12 @@
 /** Tells the notices that have come due, and groups those of a burst. */
 import type { Notice, NoticeKind, Watch } from './notices.ts';
 
-/** By pid. */
-export type Watches = ReadonlyMap<number, Watch>;
+/** A pid, or the selector of another host's session. */
+export type Key = number | string;
+export type Watches = ReadonlyMap<Key, Watch>;
 
 export interface Entry {
-  readonly pid: number;
+  readonly key: Key;
   readonly notice: Notice;
 }
 
@@ -23,12 +24,12 @@ const BURST_MS = 3000;
 /** Oldest first. */
 function entriesAt(watches: Watches, stage: Notice['stage']): Entry[] {
   return [...watches]
-    .flatMap(([pid, { notice }]) => (notice?.stage === stage ? [{ pid, notice }] : []))
+    .flatMap(([key, { notice }]) => (notice?.stage === stage ? [{ key, notice }] : []))
     .sort((a, b) => a.notice.dueAt - b.notice.dueAt);
 }
 
-function groupBy<Key>(entries: readonly Entry[], keyOf: (notice: Notice) => Key): Map<Key, Entry[]> {
-  const groups = new Map<Key, Entry[]>();
+function groupBy<Shared>(entries: readonly Entry[], keyOf: (notice: Notice) => Shared): Map<Shared, Entry[]> {
+  const groups = new Map<Shared, Entry[]>();
   for (const entry of entries) groups.set(keyOf(entry.notice), [...(groups.get(keyOf(entry.notice)) ?? []), entry]);
   return groups;
 }
@@ -54,12 +55,12 @@ export function tellDue(board: Board, now: number): { board: Board; news: Entry[
   const watches = new Map(board.watches);
   let { lastGroup } = board;
   const news: Entry[][] = [];
-  const change = ({ pid, notice }: Entry, fields: Partial<Notice>) => {
-    const watch = watches.get(pid);
-    if (watch) watches.set(pid, { ...watch, notice: { ...notice, ...fields } });
+  const change = ({ key, notice }: Entry, fields: Partial<Notice>) => {
+    const watch = watches.get(key);
+    if (watch) watches.set(key, { ...watch, notice: { ...notice, ...fields } });
   };
   // A limit lifts hours later, when the focus says nothing of where the person is.
-  const isSeen = ({ pid, notice }: Entry) => watches.get(pid)?.focused && notice.kind !== 'limit_lifted';
+  const isSeen = ({ key, notice }: Entry) => watches.get(key)?.focused && notice.kind !== 'limit_lifted';
 
   const allDue = entriesAt(watches, 'pending').filter(({ notice }) => notice.dueAt <= now);
   for (const entry of allDue.filter(isSeen)) change(entry, { stage: 'spent' });

@@ -188,7 +188,7 @@ function settle(session: Session): Session {
 
 export const IN_A_TURN: readonly Status[] = ['working', 'delegating', 'permission'];
 
-function isUnseen({ placement, headless, unseen, decision }: Session, status: Status): boolean {
+export function isUnseen({ placement, headless, unseen, decision }: Session, status: Status): boolean {
   if (placement.focused || headless || IN_A_TURN.includes(status)) return false;
   return unseen || (status === 'idle' && IN_A_TURN.includes(decision.status));
 }

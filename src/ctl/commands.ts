@@ -6,6 +6,7 @@ import { DISPLAY_COMMANDS } from './display-commands.ts';
 import { HISTORY_COMMANDS } from './history-commands.ts';
 import { NAVIGATION_COMMANDS } from './navigation-commands.ts';
 import { PROMPT_COMMANDS } from './prompt-commands.ts';
+import { REMOTE_COMMANDS } from './remote-commands.ts';
 import { USAGE_COMMANDS } from './usage-commands.ts';
 import { formatList, summarize } from './views.ts';
 
@@ -37,6 +38,7 @@ export const CTL: Program<CtlCommand> = {
     ...NAVIGATION_COMMANDS,
     ...PROMPT_COMMANDS,
     ...AGENT_COMMANDS,
+    ...REMOTE_COMMANDS,
     ...USAGE_COMMANDS,
     ...HISTORY_COMMANDS,
     ...DISPLAY_COMMANDS,

@@ -1,4 +1,4 @@
-import { select } from '../core/selector.ts';
+import { type Identity, select } from '../core/selector.ts';
 import { countOf } from '../protocol/command-line.ts';
 import { UsageError } from '../protocol/errors.ts';
 import { type Answer, type Choice, VERDICTS } from '../protocol/prompts.ts';
@@ -30,11 +30,11 @@ async function answerFrom({ ask, operands: [id, word], values: { message }, list
   };
 }
 
-async function sessionFrom({ ask, operands: [selector] }: QuickCall): Promise<{ pid: number; started_at: string }> {
+async function sessionFrom({ ask, operands: [selector] }: QuickCall): Promise<Identity> {
   // An unset shell variable must not mean whichever session comes first.
   if (!selector) throw new UsageError('the selector is empty');
-  const { pid, started_at } = select((await ask({ cmd: 'list-all' })).snapshot.sessions, selector);
-  return { pid, started_at };
+  const { hostname, pid, started_at } = select((await ask({ cmd: 'list-all' })).snapshot.sessions, selector);
+  return { hostname, pid, started_at };
 }
 
 export const PROMPT_COMMANDS: Record<string, CtlCommand> = {

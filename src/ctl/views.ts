@@ -1,3 +1,4 @@
+import { withHost, workspaceOf } from '../core/label.ts';
 import { selectorOf } from '../core/selector.ts';
 import { printable } from '../core/text.ts';
 import type { Snapshot, WireSession } from '../protocol/snapshot.ts';
@@ -7,10 +8,11 @@ const DETAIL_INDENT = ' '.repeat(7);
 const markOf = ({ focused }: WireSession) => (focused ? '*' : ' ');
 
 function listLines(session: WireSession, index: number): string[] {
-  const { hostname, pid, cwd, wezterm, hyprland } = session;
+  const { hostname, pid, cwd, wezterm, hyprland, observe_only } = session;
   const details = [
     wezterm && `wezterm: mux=${wezterm.mux_pid} pane=${wezterm.pane_id} title=${JSON.stringify(wezterm.window_title)}`,
     hyprland && `hypr:    addr=${hyprland.address} workspace=${hyprland.workspace}`,
+    observe_only && `observe only: ${observe_only}`,
   ];
   return [
     `${markOf(session)} [${index}] host=${hostname} pid=${pid} cwd=${cwd}`,
@@ -27,7 +29,12 @@ export function formatList({ sessions }: Snapshot): string {
 export function formatPicks({ sessions }: Snapshot, labelOf: (session: WireSession) => string): string {
   return sessions
     .filter(({ navigable }) => navigable)
-    .map((row) => [selectorOf(row), `${markOf(row)} ${labelOf(row)}`, `ws ${row.hyprland?.workspace || '-'}`, row.cwd])
+    .map((row) => [
+      selectorOf(row),
+      `${markOf(row)} ${withHost(row, labelOf(row))}`,
+      `ws ${workspaceOf(row) || '-'}`,
+      row.cwd,
+    ])
     .map((fields) => `${fields.map(printable).join('\t')}\n`)
     .join('');
 }

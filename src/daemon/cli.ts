@@ -24,6 +24,9 @@ const PROGRAM: Program = {
     'reconcile-interval': { type: 'string', default: '5s', describe: 'How often to look again at a few older ones' },
     wm: { type: 'string', default: 'auto', choices: WM_CHOICES, describe: 'Use only this window manager' },
     terminal: { type: 'string', default: 'auto', choices: TERMINAL_CHOICES, describe: 'Use only this terminal' },
+    remote: { type: 'string', describe: "Also list this SSH destination's sessions. Repeat it for each host" },
+    'remote-quiet': { type: 'string', describe: 'Ignored' },
+    'remote-hold': { type: 'string', describe: 'Ignored' },
     ...Object.assign({}, ...AGENTS.map((agent) => agent.options)),
   },
 };
@@ -36,6 +39,7 @@ await runProgram(PROGRAM, async (invocation) => {
     flags: invocation.values,
     wm: invocation.values.wm ?? 'auto',
     terminal: invocation.values.terminal ?? 'auto',
+    remotes: invocation.lists.remote ?? [],
     historyFolder: invocation.values['history-dir'] && resolve(invocation.values['history-dir']),
     scanMs: durationOf(invocation, 'scan-interval'),
     reconcileMs: durationOf(invocation, 'reconcile-interval'),

@@ -4,7 +4,7 @@ import { parseJsonOrNothing } from '../protocol/json.ts';
 import { LineSplitter } from '../protocol/lines.ts';
 import { MAX_REQUEST_BYTES } from '../protocol/requests.ts';
 import { type Caller, HOLDING } from './caller.ts';
-import type { View } from './publisher.ts';
+import type { Feed } from './publisher.ts';
 import { errorLine, respond, type Service } from './service.ts';
 
 /** Across all connections, so that many large requests cannot add up. */
@@ -100,14 +100,13 @@ export class Connection {
   }
 
   /** At most one snapshot is in flight, so a slow reader costs nothing and always ends on the newest. */
-  #stream(view: View): void {
-    const { publisher } = this.#service;
+  #stream(feed: Feed): void {
     let sent: Buffer | undefined;
     let isSending = false;
     const sendNewest = (): void => {
       if (isSending || this.#socket.destroyed) return;
       isSending = true;
-      const newest = publisher.current().replyLine(view);
+      const newest = feed.newest();
       isSending = newest !== sent;
       sent = newest;
       if (!isSending) return;
@@ -119,6 +118,6 @@ export class Connection {
     // It may have left while its request was being read.
     if (this.#socket.destroyed) return;
     sendNewest();
-    this.#unsubscribe = publisher.subscribe(sendNewest);
+    this.#unsubscribe = feed.subscribe(sendNewest);
   }
 }

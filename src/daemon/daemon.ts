@@ -17,6 +17,7 @@ import { adoptOccupant } from './navigation/occupants.ts';
 import { startNotifications } from './notifications/index.ts';
 import { PromptQueue } from './prompt-queue.ts';
 import { Publisher } from './publisher.ts';
+import { startFederation } from './remotes.ts';
 import { EarlierState } from './restore.ts';
 import { Store } from './store.ts';
 
@@ -27,6 +28,7 @@ export interface DaemonOptions extends Intervals {
   readonly flags: Flags;
   readonly wm: string;
   readonly terminal: string;
+  readonly remotes: readonly string[];
   readonly historyFolder?: string;
 }
 
@@ -76,17 +78,19 @@ export async function startDaemon(options: DaemonOptions): Promise<() => void> {
   const history = new History(store, options.historyFolder);
   const publisher = new Publisher(store);
   const prompts = new PromptQueue(store, (pid) => roster.get(pid)?.control);
-  const { navigator, examined } = startNavigation({
+  const { navigator, placements, examined } = startNavigation({
     ...options,
     store,
     publisher,
+    remoteLanding: (target) => federation.remotes?.landingOf(target),
     found: (occupant) => adoptOccupant(occupant, roster, store),
   });
-  startNotifications({ settings: config.notifications, store, prompts, navigator });
+  const federation = await startFederation([...options.remotes, ...config.remotes], { store, publisher, placements });
+  startNotifications({ settings: config.notifications, store, prompts, navigator, remotes: federation.remotes });
 
   // Bound first, so that hooks fired during the first scan wait in the backlog. None is accepted before this returns.
   const close = listen(socketPath, socketLock, (fd) =>
-    greet(fd, { publisher, roster, prompts, diagnosis, history, navigator }),
+    greet(fd, { publisher, roster, prompts, diagnosis, history, navigator, federation }),
   );
   const earlier = new EarlierState(statePath);
   const roster = startDiscovery(
@@ -100,6 +104,7 @@ export async function startDaemon(options: DaemonOptions): Promise<() => void> {
     // Writes any change that was still waiting for its turn.
     publisher.current();
     history.close();
+    federation.remotes?.close();
     close();
   };
 }

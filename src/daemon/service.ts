@@ -1,5 +1,5 @@
 /** From a request to its response, whichever way it came. */
-import { select } from '../core/selector.ts';
+import { type Identity, select } from '../core/selector.ts';
 import { runQuickly } from '../ctl/quick.ts';
 import { messageOf } from '../protocol/errors.ts';
 import { installedBuild } from '../protocol/installation.ts';
@@ -15,7 +15,8 @@ import type { FollowedProcess } from './followed-process.ts';
 import type { History } from './history/index.ts';
 import type { Navigator } from './navigation/navigator.ts';
 import type { PromptQueue } from './prompt-queue.ts';
-import { HOSTNAME, type Publisher, type View } from './publisher.ts';
+import { type Feed, HOSTNAME, isElsewhere, type Publisher, type View } from './publisher.ts';
+import type { Federation } from './remotes.ts';
 import type { Roster } from './roster.ts';
 
 /** Read at the start, since an upgrade replaces it on disk. */
@@ -28,9 +29,10 @@ export interface Service {
   readonly diagnosis: Diagnosis;
   readonly navigator: Navigator;
   readonly history: History;
+  readonly federation: Federation;
 }
 
-export type Response = { readonly reply: string | Buffer } | { readonly stream: View };
+export type Response = { readonly reply: string | Buffer } | { readonly stream: Feed };
 
 export function errorLine(message: string): string {
   return `${JSON.stringify({ error: message })}\n`;
@@ -40,7 +42,8 @@ function viewOf({ cmd }: { cmd: string }): View {
   return cmd.endsWith('-all') ? 'aggregate' : 'local';
 }
 
-function liveProcess(roster: Roster, { pid, started_at }: { pid: number; started_at: string }): FollowedProcess {
+function liveProcess(roster: Roster, { hostname, pid, started_at }: Identity): FollowedProcess {
+  if (isElsewhere(hostname)) throw new Error(`session ${pid} is on ${hostname}, and only its status crosses SSH`);
   const process = roster.get(pid);
   if (process?.current().startedAt !== Date.parse(started_at))
     throw new Error(`local session ${pid} is no longer live`);
@@ -48,7 +51,7 @@ function liveProcess(roster: Roster, { pid, started_at }: { pid: number; started
 }
 
 async function answer(question: Question, service: Service, caller: Caller, relayed?: { at?: number }): Promise<Reply> {
-  const { prompts, publisher, roster, diagnosis, navigator } = service;
+  const { prompts, publisher, roster, diagnosis, navigator, federation } = service;
   switch (question.cmd) {
     case 'list':
     case 'list-all':
@@ -113,9 +116,17 @@ async function answer(question: Question, service: Service, caller: Caller, rela
     case 'attention':
       await navigator.attention();
       return { ok: true };
+    case 'hosts':
+      return { ok: true, hosts: federation.remotes?.hosts(question.retry) ?? [] };
+    case 'announce-bindings':
+      (await federation.exports()).announce();
+      return { ok: true };
+    case 'pane-bind':
+    case 'pane-state':
+      federation.remotes?.hearFromPane(question);
+      return { ok: true };
     case 'explain':
-      if (question.hostname && question.hostname.toLowerCase() !== HOSTNAME)
-        throw new Error('explain answers only for this host');
+      if (isElsewhere(question.hostname)) throw new Error('explain answers only for this host');
       return { ok: true, explanation: diagnosis.explain(question.pid) };
     case 'faults':
       return { ok: true, faults: standingFaults() };
@@ -137,7 +148,9 @@ export async function respond(json: unknown, service: Service, caller: Caller): 
         return { reply: service.publisher.current().replyLine(viewOf(request)) };
       case 'subscribe':
       case 'subscribe-all':
-        return { stream: viewOf(request) };
+        return { stream: service.publisher.feed(viewOf(request)) };
+      case 'subscribe-frames':
+        return { stream: (await service.federation.exports()).frames };
       case 'run':
         return {
           reply: await runQuickly(request, ((question: Question) => answer(question, service, caller, request)) as Ask),

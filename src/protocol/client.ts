@@ -30,7 +30,8 @@ export async function connect(path: string): Promise<Socket> {
   }
 }
 
-async function* replies(path: string, request: Request): AsyncGenerator<unknown, never> {
+/** It ends only by throwing. */
+export async function* replies(path: string, request: Request): AsyncGenerator<unknown, never> {
   const socket = await connect(path);
   socket.setTimeout(ANSWER_TIMEOUT_MS, () => {
     socket.destroy(new Error(`the daemon did not answer within ${ANSWER_TIMEOUT_MS / 1000} s`));

@@ -54,6 +54,8 @@ export interface Config {
   readonly workers: WorkerSettings;
   readonly messages: MessageSettings;
   readonly events: EventSettings;
+  /** SSH destinations. */
+  readonly remotes: readonly string[];
 }
 
 export interface ConfigReading {
@@ -161,7 +163,16 @@ const DEFAULTS: Config = {
   messages: DEFAULT_MESSAGES,
   events: DEFAULT_EVENTS,
   workers: DEFAULT_WORKERS,
+  remotes: [],
 };
+
+function readRemotes(section: Node | undefined, document: Document): string[] {
+  if (section && section.type !== 'array')
+    return document.complain(section, 'must be a list, in square brackets') ?? [];
+  return (section?.children ?? []).flatMap((node) =>
+    node.type === 'string' ? node.value : (document.complain(node, 'must be an SSH destination, in quotes') ?? []),
+  );
+}
 
 export async function readConfig(path = defaultConfigPath()): Promise<ConfigReading> {
   let text: string;
@@ -188,6 +199,7 @@ export async function readConfig(path = defaultConfigPath()): Promise<ConfigRead
     messages: section('messages', messagesSchema) ?? DEFAULT_MESSAGES,
     events: section('events', eventsSchema) ?? DEFAULT_EVENTS,
     workers: readWorkers(sections.get('workers'), document, isFileIgnored),
+    remotes: readRemotes(sections.get('remotes'), document),
   };
   return { path, config, problems: document.problems };
 }

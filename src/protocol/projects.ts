@@ -47,7 +47,9 @@ export class Projects {
 
   /** The texts are not sanitised. */
   describe(session: Labelled): Description {
-    const root = session.remote ? session.cwd : this.#rootOf(session.cwd);
+    // The same path on another host may be another project.
+    if (session.remote) return describeSession(session, session.cwd);
+    const root = this.#rootOf(session.cwd);
     return describeSession(session, root, this.#entries.get(root));
   }
 

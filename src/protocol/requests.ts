@@ -1,6 +1,7 @@
 /** What can be asked on the socket: one JSON object per line, each way. */
 import * as v from 'valibot';
 import type { AgentDiagnostic, DecisionEntry, Explanation, ObserverHealth, StandingFault } from './diagnosis.ts';
+import type { HostStatus } from './hosts.ts';
 import { answerSchema, type Delivery, type QueuedPrompt } from './prompts.ts';
 import type { Snapshot } from './snapshot.ts';
 
@@ -8,13 +9,21 @@ import type { Snapshot } from './snapshot.ts';
 export const MAX_REQUEST_BYTES = 8 * 1024 * 1024;
 
 const noFields = v.object({});
-const sessionFields = { pid: v.number(), started_at: v.string() };
+const sessionFields = { hostname: v.optional(v.string()), pid: v.number(), started_at: v.string() };
+/** wezterm's ids. One that is left out is 0. */
+const paneFields = { gui_pid: v.number(), window_id: v.optional(v.number()), pane_id: v.optional(v.number()) };
 
 const REQUESTS = {
   list: noFields,
   'list-all': noFields,
   subscribe: noFields,
   'subscribe-all': noFields,
+  /** What `remote-stream` prints. */
+  'subscribe-frames': noFields,
+  'announce-bindings': noFields,
+  'pane-bind': v.object({ ...paneFields, binding: v.unknown() }),
+  'pane-state': v.object({ ...paneFields, window_focused: v.optional(v.boolean()) }),
+  hosts: v.object({ retry: v.optional(v.boolean()) }),
   /** The sender must be the agent or descend from it. With `hold` the reply may wait, for as long as it takes. */
   'agent-hook': v.object({
     agent: v.string(),
@@ -23,7 +32,7 @@ const REQUESTS = {
     hold: v.optional(v.boolean()),
   }),
   focus: v.object({ selector: v.optional(v.string()) }),
-  'focus-session': v.object({ hostname: v.optional(v.string()), pid: v.number(), started_at: v.string() }),
+  'focus-session': v.object(sessionFields),
   cycle: v.object({ direction: v.picklist(['next', 'prev']) }),
   attention: noFields,
   explain: v.object({ pid: v.number(), hostname: v.optional(v.string()) }),
@@ -50,6 +59,10 @@ export type Request = { [Cmd in keyof Requests]: { cmd: Cmd } & v.InferOutput<Re
 interface Replies {
   list: { snapshot: Snapshot };
   'list-all': { snapshot: Snapshot };
+  'announce-bindings': { ok: true };
+  'pane-bind': { ok: true };
+  'pane-state': { ok: true };
+  hosts: { ok: true; hosts: HostStatus[] };
   'agent-hook': { ok: true; output?: string };
   focus: { ok: true };
   'focus-session': { ok: true };

@@ -1,6 +1,6 @@
 /** The pane under the list: one session's facts, the reason for its status, and its last reply. */
 import { formatAge } from '../core/duration.ts';
-import { abbreviateHome } from '../core/text.ts';
+import { folderOf, workspaceOf } from '../core/label.ts';
 import type { Explanation } from '../protocol/diagnosis.ts';
 import type { QueuedPrompt } from '../protocol/prompts.ts';
 import type { WireSession } from '../protocol/snapshot.ts';
@@ -39,7 +39,7 @@ const REASONS: Readonly<Record<string, string>> = {
 const MAX_REPLY_CHARACTERS = 4000;
 
 function factsOf(session: WireSession, cost: string | undefined, now: number): string {
-  const { agent, model, context, quota = [], hyprland, started_at, pid, agent_graph: graph } = session;
+  const { agent, model, context, quota = [], started_at, pid, agent_graph: graph } = session;
   const children = (graph?.nodes.length ?? 1) - 1;
   const facts = [
     model ?? agent,
@@ -48,7 +48,7 @@ function factsOf(session: WireSession, cost: string | undefined, now: number): s
     cost,
     children > 0 && `${children} agent${children === 1 ? '' : 's'}, ${graph?.summary.live_children} live`,
     `up ${formatAge(now - Date.parse(started_at))}`,
-    hyprland?.workspace && `ws ${hyprland.workspace}`,
+    workspaceOf(session) && `ws ${workspaceOf(session)}`,
     `pid ${pid}`,
     ...quota.map(
       ({ window, used_percent: used, resets_at: resets }) =>
@@ -72,7 +72,7 @@ function replyLines({ reply, absence = '' }: Detail, width: number, room: number
 export function detailView(session: WireSession, detail: Detail, { width, height, now, home }: Viewport): Line[] {
   const { text, style } = statusOf(session);
   const name = clip(nameOf(session), Math.floor(width / 2));
-  const folder = clip(abbreviateHome(session.cwd, home), width - widthOf(name) - 10, 'start');
+  const folder = clip(folderOf(session, home), width - widthOf(name) - 10, 'start');
   const { reason = '', source } = detail.explanation ?? {};
   const note = noteOf(session, now);
   const top: Line[] = [
@@ -89,5 +89,9 @@ export function detailView(session: WireSession, detail: Detail, { width, height
     ],
     [span(`  ${factsOf(session, detail.cost, now)}`, 'dim')],
   ];
+  if (session.observe_only) {
+    const lines = wrap(`observe only: ${session.observe_only}`, width - 2);
+    return [...top, ...lines.map((line) => [span(`  ${line}`, 'dim')])];
+  }
   return [...top, ...replyLines(detail, width, height - top.length)];
 }

@@ -28,9 +28,11 @@ export class Details {
     const version = JSON.stringify(session);
     if (version === this.#shown?.version) return this.#shown?.detail ?? {};
     clearTimeout(this.#secondLook);
-    const detail = key === this.#shown?.key ? { ...this.#shown?.detail, explanation: undefined } : {};
+    const known = key === this.#shown?.key ? { ...this.#shown?.detail, explanation: undefined } : {};
+    // A remote session's pid and files are another host's, so there is nothing to ask for here.
+    const detail = session?.remote ? { absence: 'its prompts and replies stay on its host' } : known;
     this.#shown = key === undefined ? undefined : { key, version, detail };
-    if (session) {
+    if (session && !session.remote) {
       const look = () => void Promise.all([this.#fetch(session), this.#fetchCost(session)]);
       look();
       this.#secondLook = setTimeout(look, SECOND_LOOK_MS);

@@ -1,5 +1,6 @@
 /** One line per session, in columns that give way as the terminal narrows. */
 import { formatAge } from '../core/duration.ts';
+import { withHost, workspaceOf } from '../core/label.ts';
 import { abbreviateHome } from '../core/text.ts';
 import type { WireSession } from '../protocol/snapshot.ts';
 import { clip, type Line, pad, span, widthOf } from './line.ts';
@@ -33,11 +34,11 @@ type Cells = Record<(typeof COLUMNS)[number]['name'], string>;
 function cellsOf(session: WireSession, { now, home }: Viewport, namesAgent: boolean): Cells {
   const context = contextOf(session);
   return {
-    name: nameOf(session),
-    folder: abbreviateHome(session.cwd, home),
+    name: withHost(session, nameOf(session)),
+    folder: session.remote ? session.cwd : abbreviateHome(session.cwd, home),
     agent: namesAgent ? (session.agent ?? '') : '',
     pid: `pid ${session.pid}`,
-    workspace: session.hyprland?.workspace ? `ws ${session.hyprland.workspace}` : '',
+    workspace: workspaceOf(session) && `ws ${workspaceOf(session)}`,
     context: context && `ctx ${context}`,
     note: [session.headless && 'headless', session.unseen && 'unseen', noteOf(session, now)].filter(Boolean).join(' '),
   };

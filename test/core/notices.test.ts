@@ -60,7 +60,7 @@ class Office {
   }
 }
 
-const named = (entries) => `${entries[0].notice.kind} ${entries.map(({ pid }) => pid).join('+')}`;
+const named = (entries) => `${entries[0].notice.kind} ${entries.map(({ key }) => key).join('+')}`;
 const says = (activity, at) => (now) => ({ type: 'reported', report: { activity, source: 'file', at: at ?? now } });
 const [working, idle, red] = ['working', 'idle', 'approval'].map((activity) => says(activity));
 const turn = (running) => (at) => ({ type: 'turn_changed', turn: { running, source: 'hook', at } });
@@ -223,7 +223,7 @@ test('whatever happens, what stands is true, of one kind, and has outlasted the 
       office.apply(pid, step).wait(ms);
       for (const group of standing(office.board).values()) {
         const { kind } = group[0].notice;
-        for (const { pid, notice } of group) {
+        for (const { key: pid, notice } of group) {
           const { decision, placement } = office.sessions.get(pid);
           expect(notice.kind).toBe(kind);
           expect(TRUE_OF[kind]).toContain(decision.status);

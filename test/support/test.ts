@@ -27,14 +27,14 @@ export const live = test.extend<{ running: undefined }>({
 });
 
 /** Subscribes, and returns what reads the distinct values that a session has had since. */
-export async function history<Value>(world: World, read: (sessions: WireSession[]) => Value) {
+export async function history<Value>(world: World, read: (sessions: WireSession[]) => Value, view: '' | '-all' = '') {
   const [subscriber, asker] = [
     await SocketClient.connect(world.socketPath),
     await SocketClient.connect(world.socketPath),
   ];
-  await subscriber.ask({ cmd: 'subscribe' });
+  await subscriber.ask({ cmd: `subscribe${view}` });
   return async (): Promise<Value[]> => {
-    await until(async () => JSON.stringify(await asker.ask({ cmd: 'list' })) === subscriber.lines().at(-1));
+    await until(async () => JSON.stringify(await asker.ask({ cmd: `list${view}` })) === subscriber.lines().at(-1));
     return subscriber
       .lines()
       .map((line) => read(JSON.parse(line).snapshot.sessions))

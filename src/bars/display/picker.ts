@@ -1,7 +1,8 @@
 /** A menu of the sessions, in whichever dmenu-like program the person has. */
 import { spawnSync } from 'node:child_process';
 import { homedir } from 'node:os';
-import { abbreviateHome, printable } from '../../core/text.ts';
+import { folderOf } from '../../core/label.ts';
+import { printable } from '../../core/text.ts';
 import { askAt } from '../../protocol/client.ts';
 import { type Invocation, socketPathOf } from '../../protocol/command-line.ts';
 import { codeOf } from '../../protocol/errors.ts';
@@ -31,7 +32,7 @@ function menuLines(rows: readonly Row[], home: string): string[] {
   return rows.map(({ session, label }, index) => {
     const number = pad(String(index + 1), String(rows.length).length);
     const status = pad(session.suspended ? 'suspended' : session.status, STATUS_COLUMNS);
-    const place = session.remote ? `${session.hostname}:${session.cwd}` : abbreviateHome(session.cwd, home);
+    const place = folderOf(session, home);
     return printable(
       `${number} ${glyphOf(session)} ${pad(clip(label, labelColumns), labelColumns)}  ${status}  ${place}`,
     );

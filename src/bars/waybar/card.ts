@@ -1,4 +1,5 @@
 /** What the pointer brings up. */
+import { withHost } from '../../core/label.ts';
 import { abbreviateHome } from '../../core/text.ts';
 import { clip } from '../../tui/line.ts';
 import { COLOURS, colourOf, glyphOf } from './look.ts';
@@ -47,8 +48,7 @@ export function colouredGlyph({ session }: Row): string {
 export function hoverList(rows: readonly Row[], { now }: Scene): string {
   const lines = rows.slice(0, MAX_LISTED).map((row) => {
     const status = bounded(statusText(row.session, now), MAX_STATUS_COLUMNS);
-    const host = row.session.remote ? `${row.session.hostname}:` : '';
-    return `${colouredGlyph(row)} ${name(host + row.label)}  ${dim(status)}`;
+    return `${colouredGlyph(row)} ${name(withHost(row.session, row.label))}  ${dim(status)}`;
   });
   return [...lines, ...(rows.length > MAX_LISTED ? [dim(`and ${rows.length - MAX_LISTED} more`)] : [])].join('\n');
 }

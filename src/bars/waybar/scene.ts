@@ -2,10 +2,8 @@
 import type { Description } from '../../core/label.ts';
 import type { WireSession } from '../../protocol/snapshot.ts';
 
-export type BarSession = WireSession & { readonly remote?: boolean; readonly local_workspace?: number };
-
 export interface Row extends Description {
-  readonly session: BarSession;
+  readonly session: WireSession;
   readonly status: WireSession['status'];
 }
 

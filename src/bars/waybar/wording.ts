@@ -1,9 +1,9 @@
 /** The words of the hover card, as plain text. None of them changes faster than once a minute. */
 import { isFinished } from '../../core/children.ts';
 import { formatAge } from '../../core/duration.ts';
+import { workspaceOf } from '../../core/label.ts';
 import { blockOf } from '../../protocol/agent-block.ts';
-import type { WireNode } from '../../protocol/snapshot.ts';
-import type { BarSession } from './scene.ts';
+import type { WireNode, WireSession } from '../../protocol/snapshot.ts';
 
 const MINUTE_MS = 60_000;
 const MAX_WRITERS = 3;
@@ -45,7 +45,7 @@ function resetTime(time: string, now: number): string {
   return `${day ? `${day.weekday} ` : ''}${hours % 12 || 12}:${twoDigits(date.getMinutes())} ${hours < 12 ? 'AM' : 'PM'}`;
 }
 
-function headline({ status, usage_limit: limit, turn_failure: failure, claude }: BarSession, now: number): string {
+function headline({ status, usage_limit: limit, turn_failure: failure, claude }: WireSession, now: number): string {
   if (status === 'limited')
     return dotted('usage limit', limit?.resets_at && `resets ${resetTime(limit.resets_at, now)}`);
   if (status === 'error') return failure?.kind === 'auth' ? 'auth failed' : "can't reach API";
@@ -53,12 +53,12 @@ function headline({ status, usage_limit: limit, turn_failure: failure, claude }:
   return run ? `workflow ${run.name ?? run.run_id} · ${run.agents_done}/${run.agents_started} agents` : status;
 }
 
-function childrenOf({ agent_graph: graph }: BarSession): WireNode[] {
+function childrenOf({ agent_graph: graph }: WireSession): WireNode[] {
   return graph?.nodes.filter((node) => node.parent_id !== undefined) ?? [];
 }
 
 /** Who is blocked. That goes without saying when it is the main thread alone. */
-function blockedWriters(session: BarSession): string {
+function blockedWriters(session: WireSession): string {
   const prompts = blockOf(session)?.pending_prompts ?? [];
   const writers = [...new Set(prompts.map(({ writer }) => writer))];
   if (session.status !== 'permission' || writers.every((writer) => writer === 'main')) return '';
@@ -71,26 +71,26 @@ function blockedWriters(session: BarSession): string {
   return names.join(', ') + (writers.length > MAX_WRITERS ? ` +${writers.length - MAX_WRITERS}` : '');
 }
 
-function reach({ headless, navigable, remote, agent }: BarSession): string {
+function reach({ headless, navigable, remote, agent, observe_only }: WireSession): string {
   if (headless) return agent === 'claude' ? 'headless (claude -p)' : 'headless';
   if (navigable) return '';
-  return `observe only (${remote ? 'pane not bound' : 'navigation unavailable'})`;
+  return `observe only (${observe_only ?? (remote ? 'pane not bound' : 'navigation unavailable')})`;
 }
 
-export function statusText(session: BarSession, now: number): string {
+export function statusText(session: WireSession, now: number): string {
   const { suspended, status_since: since } = session;
   const age = suspended ? 'suspended' : since && ageOf(since, now);
   return dotted(headline(session, now), blockedWriters(session), age, reach(session));
 }
 
-export function processText(session: BarSession, now: number): string {
+export function processText(session: WireSession, now: number): string {
   const { started_at: start, pid } = session;
-  const workspace = session.remote ? session.local_workspace : session.hyprland?.workspace;
+  const workspace = workspaceOf(session);
   return dotted(`up ${ageOf(start, now)}`, `started ${startTime(start, now)}`, `ws ${workspace || '-'}`, `pid ${pid}`);
 }
 
 /** Only finished children count towards the time, since each live one would add a minute a minute. */
-export function childrenText(session: BarSession): string {
+export function childrenText(session: WireSession): string {
   const children = childrenOf(session);
   const summary = session.agent_graph?.summary;
   if (!summary || children.length === 0) return '';

@@ -7,6 +7,7 @@ import { runningDaemon } from '../setup/running-daemon.ts';
 import { agentFindings, type DaemonView } from './agents.ts';
 import type { Finding } from './finding.ts';
 import { historyFindings } from './history.ts';
+import { hostFindings } from './hosts.ts';
 import { notificationFinding } from './notifications.ts';
 import { projectFindings } from './projects.ts';
 import { restartCommand, serviceFindings, startCommand } from './service.ts';
@@ -53,6 +54,7 @@ export async function doctor(invocation: Invocation): Promise<void> {
     ...serviceFindings(),
     ...kernelFindings(),
     ...(daemon ? desktopFindings(daemon.snapshot) : []),
+    ...(daemon ? await hostFindings(askAt(socketPathOf(invocation))) : []),
     await notificationFinding(),
     ...projectFindings(),
     ...historyFindings(),

@@ -7,7 +7,7 @@ import type { Occupant } from '../../seams/terminal/terminal.ts';
 import { trackWindows } from '../../seams/wm/tracker.ts';
 import type { Publisher } from '../publisher.ts';
 import type { Store } from '../store.ts';
-import { Navigator } from './navigator.ts';
+import { Navigator, type NavigatorOptions } from './navigator.ts';
 import { Placements } from './placements.ts';
 
 export interface NavigationOptions {
@@ -17,16 +17,19 @@ export interface NavigationOptions {
   /** The values of `-wm` and `-terminal`. */
   readonly wm: string;
   readonly terminal: string;
+  readonly remoteLanding: NavigatorOptions['remoteLanding'];
   found(occupant: Occupant): void;
 }
 
 export interface Navigation {
   readonly navigator: Navigator;
+  readonly placements: Placements;
   /** For every process that discovery looks at: some terminals know of agents that it does not. */
   examined(stat: ProcessStat): void;
 }
 
-export function startNavigation({ store, publisher, scope, wm, terminal, found }: NavigationOptions): Navigation {
+export function startNavigation(options: NavigationOptions): Navigation {
+  const { store, publisher, scope, wm, terminal, remoteLanding, found } = options;
   const tracker = trackWindows(wm);
   const terminals = terminalsFor(terminal);
   const placements = new Placements({
@@ -43,7 +46,8 @@ export function startNavigation({ store, publisher, scope, wm, terminal, found }
   const isOurs = (pid: number) =>
     readCredentials(pid)?.uid === currentUid() && (readEnvironment(pid)?.SWITCHBOARD_SCOPE ?? '') === scope;
   return {
-    navigator: new Navigator({ store, publisher, placements, tracker }),
+    navigator: new Navigator({ store, publisher, placements, tracker, remoteLanding }),
+    placements,
     examined(stat) {
       if (finders.has(stat.comm) && isOurs(stat.pid)) placements.locator.consider(stat);
     },

@@ -12,7 +12,7 @@ import {
   type Route,
   usualRoute,
 } from '../../seams/terminal/route.ts';
-import type { Occupant, TerminalBackend } from '../../seams/terminal/terminal.ts';
+import type { Occupant, Seat, TerminalBackend } from '../../seams/terminal/terminal.ts';
 import type { WindowTracker } from '../../seams/wm/tracker.ts';
 import type { Store } from '../store.ts';
 
@@ -27,7 +27,14 @@ export interface PlacementOptions {
   publish(capabilities: Capabilities): void;
 }
 
-function hasSeat(session: Session | undefined): boolean {
+/** Something else that depends on where things are on the screen. */
+export interface Onlooker {
+  /** Those that it wants followed, besides the sessions'. */
+  seats?(): readonly Seat[];
+  look(focus: Focus): void;
+}
+
+export function hasSeat(session: Session | undefined): boolean {
   return session !== undefined && session.tty !== '' && !session.headless;
 }
 
@@ -45,22 +52,37 @@ function placementFrom(route: Route, focused: boolean): Placement {
   };
 }
 
+export function placementAfter(known: Placement, routes: readonly Route[], focus: Focus): Placement {
+  const route = usualRoute(routes);
+  const found = route ? placementFrom(route, focusedRoute(routes, focus) !== undefined) : NOWHERE;
+  if (route?.end.type !== 'pending') return found;
+  // What is known stands until the answer is in, unless the focus has plainly gone elsewhere.
+  return { ...known, focused: found.focused || (known.focused && known.window?.address === focus.address) };
+}
+
 export class Placements {
   readonly locator: Locator;
   readonly #options: PlacementOptions;
+  readonly #onlookers: Onlooker[] = [];
   #soon: NodeJS.Immediate | undefined;
   #later: NodeJS.Timeout | undefined;
 
   constructor(options: PlacementOptions) {
     this.#options = options;
-    const changed = () => {
-      this.#soon ??= setImmediate(() => this.update());
-    };
+    const changed = () => this.updateSoon();
     this.locator = new Locator(options.terminals, options.tracker, { changed, found: options.found });
     options.store.onChange((before, after) => {
       if (hasSeat(before) !== hasSeat(after)) this.#later ??= setTimeout(() => this.update(), NEW_SESSION_DELAY_MS);
     });
     changed();
+  }
+
+  add(onlooker: Onlooker): void {
+    this.#onlookers.push(onlooker);
+  }
+
+  updateSoon(): void {
+    this.#soon ??= setImmediate(() => this.update());
   }
 
   /** Applies a change that is waiting for its turn. */
@@ -76,27 +98,24 @@ export class Placements {
     const all = store
       .rows()
       .map((session) => ({ session, routes: hasSeat(session) ? this.locator.routesOf(session) : [] }));
-    const typedAt = lastTypedAt(all.flatMap(({ routes }) => routes));
+    const otherSeats = this.#onlookers.flatMap((onlooker) => onlooker.seats?.() ?? []);
+    const otherRoutes = otherSeats.map((seat) => this.locator.routesOf(seat));
+    const typedAt = lastTypedAt([...all.map(({ routes }) => routes), ...otherRoutes].flat());
     const focus = { hasWindowManager: tracker.name() !== 'none', address: tracker.focused(), typedAt };
     const usual = all.flatMap(({ session, routes }) => this.#place(session, routes, focus) ?? []);
+    usual.push(...otherRoutes.flatMap((routes) => usualRoute(routes) ?? []));
+    for (const onlooker of this.#onlookers) onlooker.look(focus);
     this.locator.sweep();
     this.#options.publish(this.#capabilities(usual.filter(isNavigable)));
   }
 
   #place(session: Session, routes: readonly Route[], focus: Focus): Route | undefined {
-    const focused = focusedRoute(routes, focus);
-    const route = usualRoute(routes);
     const known = session.placement;
-    const found = route ? placementFrom(route, focused !== undefined) : NOWHERE;
-    // What is known stands until the answer is in, unless the focus has plainly gone elsewhere.
-    const placement =
-      route?.end.type === 'pending'
-        ? { ...known, focused: found.focused || (known.focused && known.window?.address === focus.address) }
-        : found;
+    const placement = placementAfter(known, routes, focus);
     if (JSON.stringify(placement) !== JSON.stringify(known)) {
       this.#options.store.apply(session.pid, [{ type: 'placed', placement }]);
     }
-    return route;
+    return usualRoute(routes);
   }
 
   #capabilities(routes: readonly Route[]): Capabilities {

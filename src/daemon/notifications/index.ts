@@ -1,7 +1,17 @@
 /** Turns the store's changes into notifications, and their buttons into jumps and answers. */
 import { setBackWatch } from '../../core/clock.ts';
-import { type Board, EMPTY_BOARD, type Entry, nextDueAt, standing, tellDue } from '../../core/notice-board.ts';
-import { observe, type Policy, UNWATCHED } from '../../core/notices.ts';
+import { withHost } from '../../core/label.ts';
+import {
+  type Board,
+  EMPTY_BOARD,
+  type Entry,
+  type Key,
+  nextDueAt,
+  standing,
+  tellDue,
+} from '../../core/notice-board.ts';
+import { observe, type Policy, UNWATCHED, type Watch } from '../../core/notices.ts';
+import type { Session } from '../../core/session.ts';
 import { messageOf } from '../../protocol/errors.ts';
 import type { NotificationSettings } from '../../protocol/notification-settings.ts';
 import { Projects } from '../../protocol/projects.ts';
@@ -11,6 +21,7 @@ import { Desktop } from '../../seams/notify/desktop.ts';
 import type { Navigator } from '../navigation/navigator.ts';
 import { wireSession } from '../projection.ts';
 import type { PromptQueue } from '../prompt-queue.ts';
+import type { Remotes } from '../remotes.ts';
 import type { Store } from '../store.ts';
 import { type Card, cardFor, failureCard, type Item, type Items, variablesFor } from './presentation.ts';
 
@@ -19,6 +30,7 @@ export interface NotificationOptions {
   readonly store: Store;
   readonly prompts: PromptQueue;
   readonly navigator: Navigator;
+  readonly remotes?: Remotes;
 }
 
 const FAILURE_SHOWN_MS = 10_000;
@@ -29,7 +41,7 @@ class Notifications {
   readonly #options: NotificationOptions;
   readonly #desktop = new Desktop((key, button) => void this.#press(key, button));
   readonly #command: UserCommand | undefined;
-  readonly #changed = new Set<number>();
+  readonly #changed = new Set<Key>();
   #policy: Policy;
   #setBackMs = 0;
   #board: Board = EMPTY_BOARD;
@@ -46,22 +58,22 @@ class Notifications {
   }
 
   /** Deferred, so that the change is published first and the queue has caught up with it. */
-  changed(pid: number): void {
-    this.#changed.add(pid);
+  changed(key: Key): void {
+    this.#changed.add(key);
     this.#soon ??= setImmediate(() => this.#update(false));
   }
 
   #update(isForced: boolean): void {
     clearImmediate(this.#soon);
     this.#soon = undefined;
-    const hasNotice = (pid: number) => this.#board.watches.get(pid)?.notice !== undefined;
+    const hasNotice = (key: Key) => this.#board.watches.get(key)?.notice !== undefined;
     const changed = [...this.#changed];
     this.#changed.clear();
-    const isRed = (pid: number) => this.#options.store.get(pid)?.decision.status === 'permission';
+    const isRed = (key: Key) => this.#sessionAt(key)?.decision.status === 'permission';
     const now = Date.now();
     this.#followClock();
     // Most changes are of sessions with nothing to tell, and must not cost a look at the queue or the screen.
-    if (!isForced && !changed.some((pid) => hasNotice(pid) || isRed(pid))) {
+    if (!isForced && !changed.some((key) => hasNotice(key) || isRed(key))) {
       this.#observe(changed, [], now);
       if (changed.some(hasNotice)) this.#schedule(now);
       return;
@@ -80,18 +92,24 @@ class Notifications {
     if (byMs === 0) return;
     this.#setBackMs += byMs;
     this.#policy = { ...this.#policy, startedAt: this.#policy.startedAt - byMs };
-    const watches = new Map([...this.#board.watches].map(([pid, watch]) => [pid, setBackWatch(watch, byMs)]));
+    // Only this host's sessions are dated anew, and a notice must keep its session's date.
+    const move = (key: Key, watch: Watch) => (typeof key === 'number' ? setBackWatch(watch, byMs) : watch);
+    const watches = new Map([...this.#board.watches].map(([key, watch]) => [key, move(key, watch)]));
     this.#board = { ...this.#board, watches };
   }
 
-  #observe(pids: readonly number[], queue: readonly QueuedPrompt[], now: number): void {
+  #sessionAt(key: Key): Session | undefined {
+    return typeof key === 'number' ? this.#options.store.get(key) : this.#options.remotes?.get(key)?.session;
+  }
+
+  #observe(keys: readonly Key[], queue: readonly QueuedPrompt[], now: number): void {
     const watches = new Map(this.#board.watches);
-    for (const pid of pids) {
-      const session = this.#options.store.get(pid);
-      const oldest = queue.find((prompt) => prompt.session.pid === pid);
+    for (const key of keys) {
+      const session = this.#sessionAt(key);
+      const oldest = queue.find((prompt) => prompt.session.pid === key);
       const promptId = oldest?.answers.length ? oldest.id : undefined;
-      if (!session?.listed) watches.delete(pid);
-      else watches.set(pid, observe(watches.get(pid) ?? UNWATCHED, session, promptId, this.#policy, now));
+      if (!session?.listed) watches.delete(key);
+      else watches.set(key, observe(watches.get(key) ?? UNWATCHED, session, promptId, this.#policy, now));
     }
     this.#board = { ...this.#board, watches };
   }
@@ -107,15 +125,16 @@ class Notifications {
   }
 
   #tell(news: readonly Entry[][], queue: readonly QueuedPrompt[]): void {
-    const { settings, store } = this.#options;
+    const { settings, remotes } = this.#options;
     let projects: Projects | undefined;
     const itemsOf = (entries: readonly Entry[]): Items[] => {
-      const [first, ...rest] = entries.flatMap(({ pid, notice }): Item[] => {
-        const session = store.get(pid);
+      const [first, ...rest] = entries.flatMap(({ key, notice }): Item[] => {
+        const session = this.#sessionAt(key);
         if (!session) return [];
         projects ??= new Projects();
-        const { label } = projects.describe(wireSession(session));
-        return [{ notice, session, label, prompts: queue.filter((prompt) => prompt.session.pid === pid) }];
+        const row = (typeof key === 'string' && remotes?.get(key)?.wire) || wireSession(session);
+        const label = withHost(row, projects.describe(row).label);
+        return [{ notice, session, row, label, prompts: queue.filter((prompt) => prompt.session.pid === key) }];
       });
       return first ? [[first, ...rest]] : [];
     };
@@ -150,4 +169,5 @@ export function startNotifications(options: NotificationOptions): void {
     const session = after ?? before;
     if (session) notifications.changed(session.pid);
   });
+  options.remotes?.onChange((key) => notifications.changed(key));
 }

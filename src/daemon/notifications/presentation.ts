@@ -1,12 +1,13 @@
 /** From notices to what the desktop shows, and to what the user's command is given. */
 import { homedir } from 'node:os';
+import { folderOf, withHost } from '../../core/label.ts';
 import { clipped, type Story, word } from '../../core/notice-text.ts';
 import type { Notice } from '../../core/notices.ts';
 import { type Identity, selectorOf } from '../../core/selector.ts';
 import type { Session } from '../../core/session.ts';
-import { abbreviateHome, printable } from '../../core/text.ts';
+import { printable } from '../../core/text.ts';
 import type { QueuedPrompt } from '../../protocol/prompts.ts';
-import { wireTime } from '../../protocol/snapshot.ts';
+import type { WireSession } from '../../protocol/snapshot.ts';
 import { type Button, CLICK, type Popup } from '../../seams/notify/popup.ts';
 import { HOSTNAME } from '../publisher.ts';
 
@@ -14,8 +15,9 @@ import { HOSTNAME } from '../publisher.ts';
 export interface Item {
   readonly notice: Notice;
   readonly session: Session;
+  readonly row: WireSession;
   readonly label: string;
-  /** The session's, oldest first. */
+  /** The session's, oldest first. None for one on another host. */
   readonly prompts: readonly QueuedPrompt[];
 }
 
@@ -31,25 +33,26 @@ export interface Card extends Popup {
 /** Far below the kernel's limit for one variable, and about what push services take. */
 const REQUEST_VARIABLE_LENGTH = 4000;
 
-function identityOf({ pid, startedAt }: Session): Identity {
-  return { hostname: HOSTNAME, pid, started_at: wireTime(startedAt) };
+function identityOf({ row: { hostname = HOSTNAME, pid, started_at } }: Item): Identity {
+  return { hostname, pid, started_at };
 }
 
 function requestOf(prompt: QueuedPrompt | undefined): string | undefined {
   return prompt?.questions?.[0]?.question ?? prompt?.text;
 }
 
-function storyOf({ notice, session, label, prompts }: Item, withRequest: boolean): Story {
+function storyOf({ notice, session, row, label, prompts }: Item, withRequest: boolean): Story {
   const [prompt, ...others] = prompts;
+  const wait = prompt ?? row.waiting_for;
   return {
     kind: notice.kind,
     label,
     agent: session.agent,
-    folder: abbreviateHome(session.cwd, homedir()),
+    folder: folderOf(row, homedir()),
     turnMs: notice.turnMs,
     failure: session.failure?.kind,
-    attention: prompt?.kind,
-    tool: prompt?.tool,
+    attention: wait?.kind,
+    tool: wait?.tool,
     child: prompt?.child && (prompt.child.name ?? 'subagent'),
     request: withRequest ? requestOf(prompt) : undefined,
     more: others.length,
@@ -77,10 +80,11 @@ function verdictButtons(prompt: QueuedPrompt | undefined, showsWholeRequest: boo
 
 export function cardFor(items: Items, withRequest: boolean): Card {
   const { title, body, showsWholeRequest } = wordingOf(items, withRequest);
-  const [{ notice, session: first }] = items;
+  const [first] = items;
+  const { notice } = first;
   const verdicts = verdictButtons(answerablePrompt(items), showsWholeRequest);
   // dunst takes a lone action for the default one, so an answer never comes without Jump.
-  const target = items.find(({ session }) => session.placement.navigable)?.session ?? (verdicts[0] && first);
+  const target = items.find(({ session }) => session.placement.navigable) ?? (verdicts[0] && first);
   const jump = target && { key: CLICK, label: 'Jump', deed: { kind: 'jump', target: identityOf(target) } as const };
   return {
     key: `${notice.group}`,
@@ -102,17 +106,17 @@ export function failureCard({ kind }: Deed, cause: string, at: number): Card {
 /** Every variable is always set, so that none is inherited from the daemon. Those of one session are the first's. */
 export function variablesFor(items: Items, withRequest: boolean): Record<string, string> {
   const { title, body } = wordingOf(items, withRequest);
-  const [{ notice, session, label }] = items;
+  const [{ notice, session, row, label }] = items;
   const request = withRequest && items.length === 1 ? requestOf(items[0].prompts[0]) : undefined;
   return {
     SWITCHBOARD_EVENT: notice.kind,
     SWITCHBOARD_TITLE: title,
     SWITCHBOARD_BODY: body,
     SWITCHBOARD_COUNT: `${items.length}`,
-    SWITCHBOARD_SELECTOR: selectorOf(identityOf(session)),
+    SWITCHBOARD_SELECTOR: selectorOf(identityOf(items[0])),
     SWITCHBOARD_AGENT: session.agent,
     SWITCHBOARD_NAME: clipped(label, 200),
-    SWITCHBOARD_CWD: printable(session.cwd),
+    SWITCHBOARD_CWD: printable(withHost(row, row.cwd)),
     SWITCHBOARD_PROMPT_ID: answerablePrompt(items)?.id ?? '',
     SWITCHBOARD_REQUEST: clipped(request ?? '', REQUEST_VARIABLE_LENGTH),
   };

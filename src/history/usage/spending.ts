@@ -42,7 +42,7 @@ export class Spending {
   async tallyOf(session: WireSession): Promise<CostTally | undefined> {
     const reader = logReaderFor(session.agent);
     const block = blockOf(session);
-    if (!reader || !block?.session_id || ('remote' in session && session.remote)) return undefined;
+    if (!reader || !block?.session_id || session.remote) return undefined;
     const { session_id: id, transcript } = block;
     const followed: Followed = this.#followed.get(id) ?? {
       meter: new Meter(reader, process.env),

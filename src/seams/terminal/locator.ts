@@ -119,10 +119,10 @@ export class Locator {
     return station?.paneOf(seat) ?? nowhere(obstacle ? { type: 'elsewhere', reason: obstacle } : { type: 'pending' });
   }
 
-  #linkOf({ pid, tty }: Seat): Link {
+  #linkOf({ pid, tty, namedPane }: Seat): Link {
     const key = `${pid}:${tty}`;
     const known = this.#links.get(key);
-    const link = known ?? { seat: { pid, tty }, isUsed: true };
+    const link = known ?? { seat: { pid, tty, namedPane }, isUsed: true };
     link.isUsed = true;
     if (known) return link;
     this.#links.set(key, link);

@@ -1,57 +1,18 @@
 /** Tells which of a process's windows shows a tty, by giving the tty a title for a moment. */
 import { randomBytes } from 'node:crypto';
-import { writeSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { printable } from '../../core/text.ts';
-import { codeOf } from '../../protocol/errors.ts';
-import { IN, watchInode } from '../process/inotify.ts';
 import type { Window } from '../wm/tracker.ts';
-import { isOurDevice, withTty } from './owner.ts';
+import { Interjector } from './interjector.ts';
+import { isOurDevice } from './owner.ts';
 import type { Seat, TerminalContext } from './terminal.ts';
 
 const SAVE_TITLE = '\x1b[22;2t';
 const RESTORE_TITLE = '\x1b[23;2t';
 const setTitle = (title: string) => `\x1b]2;${printable(title)}\x07`;
 
-/** Shorter than the gap between a spinner's frames, and far longer than any gap within one. */
-const QUIET_MS = 15;
 const MAX_QUIET_WAIT_MS = 1000;
-const STALLED_RETRY_MS = 100;
 const LOOK_DELAYS_MS = [2, 4, 8, 16, 32, 64, 128, 256];
-
-/** Writes only in the pauses of a tty's output: between the halves of an escape sequence, it would garble both. */
-class Interjector {
-  readonly #tty: string;
-  readonly stop: () => void;
-  #printedAt = performance.now();
-
-  constructor(tty: string) {
-    this.#tty = tty;
-    this.stop = watchInode(tty, IN.MODIFY, () => {
-      this.#printedAt = performance.now();
-    });
-  }
-
-  async write(text: string, patienceMs: number): Promise<boolean> {
-    let rest = Buffer.from(text);
-    for (let deadline = performance.now() + patienceMs; performance.now() < deadline; ) {
-      await sleep(Math.max(1, this.#printedAt + QUIET_MS - performance.now()));
-      // Timers run before I/O, so a write may be waiting to be reported.
-      await new Promise(setImmediate);
-      if (performance.now() - this.#printedAt < QUIET_MS) continue;
-      try {
-        // A tty that is filling up takes only a part.
-        rest = rest.subarray(withTty(this.#tty, (fd) => writeSync(fd, rest)));
-        if (rest.length === 0) return true;
-        deadline = Number.POSITIVE_INFINITY;
-      } catch (error) {
-        if (codeOf(error) !== 'EAGAIN') throw error;
-        await sleep(STALLED_RETRY_MS);
-      }
-    }
-    return false;
-  }
-}
 
 async function lookFor<Found>(context: TerminalContext, find: (windows: readonly Window[]) => Found | undefined) {
   for (const delay of LOOK_DELAYS_MS) {

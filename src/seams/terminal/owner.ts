@@ -83,6 +83,10 @@ async function searchForMasters(): Promise<Map<string, ProcessStat>> {
  * A program that hides its descriptors, like sshd or sudo, is known by being the first ancestor that is off the tty.
  */
 export async function findOwner(seat: Seat): Promise<Owner | undefined> {
+  if (seat.namedPane !== undefined) {
+    const terminal = readStat(seat.pid);
+    return terminal && ownerFrom(terminal);
+  }
   if (!seat.tty.startsWith('/dev/pts/')) return undefined;
   let firstOff: ProcessStat | undefined;
   for (const stat of lineOf(seat.pid)) {

@@ -6,6 +6,8 @@ import type { Window } from '../wm/tracker.ts';
 export interface Seat {
   readonly pid: number;
   readonly tty: string;
+  /** For a pane that a terminal has itself named. `pid` is then that terminal, and `tty` only a label. */
+  readonly namedPane?: number;
 }
 
 /** The process at the master side of a pty. */

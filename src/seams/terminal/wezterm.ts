@@ -68,8 +68,8 @@ class Wezterm implements Terminal {
     this.#input.keep(panes.flatMap((pane) => pane.tty_name ?? []));
   }
 
-  paneOf({ tty }: Seat): Pane | undefined {
-    const pane = this.#panes.find((candidate) => candidate.tty_name === tty);
+  paneOf({ tty, namedPane }: Seat): Pane | undefined {
+    const pane = this.#panes.find((listed) => listed.tty_name === tty || listed.pane_id === namedPane);
     if (!pane) return undefined;
     const { pane_id, tab_id, window_id } = pane;
     const gui = { mux_pid: this.#context.owner.pid, mux_socket: this.#socket };
