@@ -16,7 +16,7 @@ async function twins(world) {
   const box = new StandInHost(world, 'box');
   await world.startDaemon(box.flags);
   const claude = await workerIn(world, 'project');
-  claude.log(entries.answer());
+  claude.log({ type: 'assistant', message: { role: 'assistant', content: 'Done.' } });
   claude.log(entries.toolUse('call', 'Bash', { command: 'local-secret' }));
   await claude.hook('PermissionRequest', {
     tool_name: 'Bash',
