@@ -22,6 +22,8 @@ const ALLOWED = {
   hub: ['core/', 'protocol/', 'history/', 'seams/agents/', 'seams/process/', 'tui/feed.ts'],
   // Types, and what the terminal's views and the timeline's page say in the same way.
   web: ['core/', 'protocol/', 'tui/status.ts', 'ctl/timeline/page-style.ts'],
+  // Cards read the same in a command and in the live list, and edit config.json as setup edits other files.
+  'hub/cards': ['core/', 'protocol/', 'hub/', 'tui/line.ts', 'tui/cards/card-lines.ts', 'ctl/setup/'],
   bars: ['core/', 'protocol/', 'seams/process/', 'tui/feed.ts', 'tui/line.ts'],
   'bars/waybar': ['core/', 'protocol/', 'tui/feed.ts', 'tui/line.ts'],
   // The broker watches files and owns a process.

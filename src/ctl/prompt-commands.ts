@@ -1,20 +1,9 @@
 import { type Identity, select } from '../core/selector.ts';
 import { countOf } from '../protocol/command-line.ts';
 import { UsageError } from '../protocol/errors.ts';
-import { type Answer, type Choice, VERDICTS } from '../protocol/prompts.ts';
+import { type Answer, labelsFor, VERDICTS } from '../protocol/prompts.ts';
 import { type CtlCommand, output, type QuickCall } from './command.ts';
 import { formatPrompts, formatReplies } from './prompt-views.ts';
-
-/** A label, else a label in any case, else its number. What matches nothing is passed on for the daemon to refuse. */
-function labelsFor(word: string, { options, multiple }: Choice): string[] {
-  const labels = options.map(({ label }) => label);
-  const find = (text: string) =>
-    labels.find((label) => label === text) ??
-    labels.find((label) => label.toLowerCase() === text.toLowerCase()) ??
-    (/^\d+$/.test(text) ? labels[Number(text) - 1] : undefined);
-  const parts = multiple && !find(word) ? word.split(',').map((part) => part.trim()) : [word];
-  return [...new Set(parts.map((part) => find(part) ?? part))];
-}
 
 async function answerFrom({ ask, operands: [id, word], values: { message }, lists }: QuickCall): Promise<Answer> {
   const words = lists.choose ?? [];

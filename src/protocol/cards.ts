@@ -79,12 +79,14 @@ export type RunState =
   | 'rejected'
   | 'retried';
 
-/** A worker doing one plan in a worktree of its own. `runs_list` returns `{ runs }`, newest first. */
+/** A worker doing one plan in a worktree of its own. */
 export interface Run {
   readonly id: string;
   readonly state: RunState;
   /** Why it is in that state, where that needs saying. */
   readonly cause?: string;
+  /** When its agent's limit lifts, if it is `limited` and the agent said. */
+  readonly resetsAt?: string;
   readonly workspaceRoot: string;
   readonly planId: string;
   readonly title: string;
@@ -100,6 +102,26 @@ export interface Run {
   readonly approvedCommit?: string;
   readonly startedBy: 'person' | 'autopilot';
   readonly createdAt: string;
+}
+
+export interface Autopilot {
+  readonly workspaceRoot: string;
+  /** It leaves older cards alone. */
+  readonly since: string;
+  readonly until: string;
+  readonly launched: number;
+  readonly maxRuns: number;
+  readonly maxAtOnce: number;
+  readonly maxLines: number;
+}
+
+/** What `runs_list` returns. A change to it is a change to `cards`. */
+export interface RunList {
+  /** Newest first. */
+  readonly runs: readonly Run[];
+  readonly templates: readonly { name: string; provider?: string; model?: string; instructions?: string }[];
+  /** Only where it is on. */
+  readonly autopilot: readonly Autopilot[];
 }
 
 /** `GET /changes` sends server-sent events whose data names what to read again. It starts with each of them. */

@@ -185,6 +185,10 @@ export async function readConfig(path = defaultConfigPath()): Promise<ConfigRead
       problems: codeOf(error) === 'ENOENT' ? [] : [`cannot be read: ${messageOf(error)}`],
     };
   }
+  return parseConfig(text, path);
+}
+
+export async function parseConfig(text: string, path = defaultConfigPath()): Promise<ConfigReading> {
   const document = new Document(text, await import('jsonc-parser'));
   const sections = document.members(document.root(), Object.keys(DEFAULTS));
   const isFileIgnored = sections.size === 0 && document.problems.length > 0;

@@ -12,6 +12,17 @@ export interface Choice {
   readonly multiple?: boolean;
 }
 
+/** A label, else a label in any case, else its number. What matches nothing is passed on for the daemon to refuse. */
+export function labelsFor(word: string, { options, multiple }: Choice): string[] {
+  const labels = options.map(({ label }) => label);
+  const find = (text: string) =>
+    labels.find((label) => label === text) ??
+    labels.find((label) => label.toLowerCase() === text.toLowerCase()) ??
+    (/^\d+$/.test(text) ? labels[Number(text) - 1] : undefined);
+  const parts = multiple && !find(word) ? word.split(',').map((part) => part.trim()) : [word];
+  return [...new Set(parts.map((part) => find(part) ?? part))];
+}
+
 export interface QueuedPrompt {
   /** Never used for another prompt. */
   readonly id: string;

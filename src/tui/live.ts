@@ -1,9 +1,11 @@
 /** Joins the feed, the keys and the screen. */
 import { homedir } from 'node:os';
 import { messageOf } from '../protocol/errors.ts';
+import { defaultHubSocketPath } from '../protocol/paths.ts';
 import type { Ask } from '../protocol/requests.ts';
 import type { Snapshot, WireSession } from '../protocol/snapshot.ts';
 import { answerKey, readingOf } from './answering.ts';
+import { CardsPanel } from './cards/panel.ts';
 import { Details } from './details.ts';
 import { KeyGuard } from './key-guard.ts';
 import { openScreen } from './screen.ts';
@@ -18,6 +20,7 @@ export async function showLive(feed: AsyncIterable<Snapshot | string>, ask: Ask)
   let frame: Frame = { lines: [], targets: [], scroll: 0 };
   const guard = new KeyGuard();
   const details = new Details(ask, redraw);
+  const cards = new CardsPanel(defaultHubSocketPath(), redraw);
   const screen = openScreen({ key: takeKey, click: takeClick, redraw });
 
   const sessions = () => (typeof latest === 'object' ? latest.sessions : []);
@@ -32,8 +35,11 @@ export async function showLive(feed: AsyncIterable<Snapshot | string>, ask: Ask)
       typeof latest === 'string'
         ? { ...frame, lines: disconnectedView(latest, viewport.width), targets: [], asking: undefined }
         : liveView(latest, state, detail, viewport, frame.scroll);
+    const [header = [], ...rest] = frame.lines;
+    const desk = cards.view(viewport);
+    if (desk) frame = { ...frame, targets: [], asking: undefined };
     guard.drawn(frame.asking?.prompt.id, performance.now());
-    screen.draw(frame.lines);
+    screen.draw(desk ?? [[...header.slice(0, -1), ...cards.badge(), ...header.slice(-1)], ...rest]);
   }
 
   function complain(what: string): (error: unknown) => void {
@@ -73,6 +79,7 @@ export async function showLive(feed: AsyncIterable<Snapshot | string>, ask: Ask)
   }
 
   function takeKey(key: Key): void {
+    if (cards.take(key, state.mode === 'list')) return;
     // Pasted text is never a command: any `y` in it would allow the prompt on show.
     if (key.isPasted && (state.mode !== 'filter' || /\p{Cc}/u.test(key.text ?? '\n'))) return;
     if (answerWith(key)) return;

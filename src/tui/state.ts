@@ -92,7 +92,7 @@ export function follow(state: ListState, sessions: readonly WireSession[]): List
   return select(state, shown, index < 0 ? state.selectedIndex : index);
 }
 
-function edit(filter: string, { name, text }: Key): string | undefined {
+export function edit(filter: string, { name, text }: Key): string | undefined {
   if (name === 'backspace') return charactersOf(filter).slice(0, -1).join('');
   if (name === 'C-u') return '';
   return text && !/\p{Cc}/u.test(text) ? filter + text : undefined;

@@ -89,6 +89,7 @@ function helpLines(): Line[] {
   const keys = [
     ...BINDINGS,
     { shown: 'y a n 1-9', help: 'answer the prompt on show' },
+    { shown: 'c', help: "the hub's cards" },
     { shown: 'click', help: 'select; again to jump' },
     { shown: '*', help: 'marks the focused session' },
   ];

@@ -1,9 +1,10 @@
-import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { describe, expect, onTestFinished } from 'vitest';
 import { readImage, readStat } from '../../src/seams/process/proc.ts';
+import { ask, busyClaude, prompts } from '../support/held-prompt.ts';
 import { EmulatedScreen } from '../support/screen.ts';
-import { entries, StandInClaude } from '../support/stand-in-claude.ts';
+import { entries } from '../support/stand-in-claude.ts';
 import { live, test } from '../support/test.ts';
 import { sleep, until } from '../support/wait.ts';
 
@@ -15,42 +16,8 @@ const colours = {
 };
 const size = { question: 'Which size?', options: [{ label: 'Small' }, { label: 'Large' }] };
 
-const prompts = async (world) => JSON.parse((await world.ctl('prompts', '--json')).stdout);
 const hookProcesses = (world) =>
   world.processes().filter((pid) => readImage(readStat(pid) ?? { pid })?.argv.includes('--hold'));
-
-async function busyClaude(world, options = {}) {
-  const claude = await StandInClaude.launch(world, options);
-  claude.record({ status: 'busy', name: 'builder' });
-  await world.row(claude.pid, { status: 'working' });
-  return claude;
-}
-
-let hookCount = 0;
-
-/** Fires the held hook, as a dialog opens. `output` resolves with what the hook printed, once it has exited 0. */
-async function ask(world, claude, payload, { showsDialog = true } = {}) {
-  const result = world.path(`results/${++hookCount}`);
-  const before = (await prompts(world)).filter(({ answers }) => answers.length > 0).length;
-  const line = claude.hookLine('PermissionRequest', payload).replace(' <', ' --hold <');
-  if (showsDialog) claude.record({ status: 'waiting' });
-  // Its shell stays until the hook has been traced to the agent, which is then free to run other lines.
-  const hook = world.write(
-    `hooks/${hookCount}.sh`,
-    `trap '' HUP; ${line} >${result}.out && mv ${result}.out ${result}`,
-  );
-  claude.terminal.type(`sh ${hook} & until [ -e ${result} ] || [ -e ${result}.seen ]; do sleep 0.01; done\n`);
-  const output = async () => {
-    await until(() => existsSync(result));
-    return readFileSync(result, 'utf8');
-  };
-  const listed = async () => {
-    const prompt = await until(async () => (await prompts(world)).filter(({ answers }) => answers.length > 0)[before]);
-    writeFileSync(`${result}.seen`, '');
-    return prompt;
-  };
-  return { output, listed, decision: async () => JSON.parse(await output()).hookSpecificOutput.decision };
-}
 
 describe('a held prompt', () => {
   test('is listed whole, is answered once, and leaves none of its content behind', async ({ world, daemon }) => {

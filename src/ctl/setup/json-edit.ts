@@ -52,11 +52,13 @@ export function append(text: string, container: Node, value: unknown, key?: stri
   const item = inner + label + JSON.stringify(value, null, unit).replaceAll('\n', inner);
   const last = container.children?.at(-1);
   const at = last ? endOf(last) : container.offset + 1;
-  return text.slice(0, at) + (last ? `,${item}` : item + outer) + text.slice(at);
+  // A comment at the end of a line stays with what it is about.
+  const [tail = '', comma = '', comment = ''] = (last && /^(,?)([ \t]*\/\/[^\r\n]*)/.exec(text.slice(at))) || [];
+  return text.slice(0, at) + (last ? `,${comment}${item}${comma}` : item + outer) + text.slice(at + tail.length);
 }
 
 /** White space and comments, up to the comma between two members. */
-const UP_TO_COMMA = /^(?:\s|\/\/[^\n]*\n|\/\*.*?\*\/)*?(?=,)/s;
+const UP_TO_COMMA = /^(?:\s|\/\/[^\n]*\n|\/\*(?:(?!\*\/).)*\*\/)*?(?=,)/s;
 
 /** Removes an array's item, or the property that holds the value. */
 export function remove(text: string, value: Node): string {
@@ -71,7 +73,7 @@ export function remove(text: string, value: Node): string {
   // The line break that ends a `//` comment must stay.
   const kept =
     /\/\/[^\n"]*\s*$/.test(before) && !/^,?[ \t]*\r?\n/.test(after) ? before : before.replace(/\r?\n[ \t]*$/, '');
+  if (UP_TO_COMMA.test(after)) return kept + withoutComma(after);
   if (previous) return kept.slice(0, endOf(previous)) + withoutComma(kept.slice(endOf(previous))) + after;
-  if (siblings.length > 1) return kept + withoutComma(after);
   return kept + (kept.length === (member.parent?.offset ?? 0) + 1 ? after.replace(/^\r?\n[ \t]*/, '') : after);
 }

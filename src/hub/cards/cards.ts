@@ -19,7 +19,7 @@ const MAX_RESULT_CHARACTERS = 2000;
 /** These say that the subject is no longer what it was. Any other error says only that it could not be read. */
 const SUBJECT_GONE = ['NOT_FOUND', 'CONFLICT', 'BAD_INPUT'];
 
-const isAgents = (address: string) => address !== HUB.address && address !== PERSON.address;
+export const isAgents = (address: string) => address !== HUB.address && address !== PERSON.address;
 const fingerprint = (subject: string) => createHash('sha256').update(subject).digest('hex');
 
 export class Cards {

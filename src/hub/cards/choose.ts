@@ -1,5 +1,8 @@
+import * as z from 'zod';
 import type { Card, CardChoice, CardPress } from '../../protocol/cards.ts';
 import { HubError } from '../errors.ts';
+
+export const noteSchema = z.string().trim().min(1).max(20_000);
 
 /** The choice that a press means. A wrong press is refused here, and leaves the card as it was. */
 export function chosen({ choices, prompt }: Card, { choice: id, note, answers }: CardPress): CardChoice {

@@ -3,14 +3,21 @@ import * as z from 'zod';
 import type { Card, CardList, CardPress } from '../../protocol/cards.ts';
 import { messageOf } from '../../protocol/errors.ts';
 import { type Action, action } from '../action.ts';
+import type { Caller } from '../caller.ts';
 import type { HubContext } from '../context.ts';
 import type { Peers } from '../peers/service.ts';
 import { Cards } from './cards.ts';
+import { noteSchema } from './choose.ts';
+import { configEdit } from './config-edit.ts';
 import { followPrompts, isPromptCard, pressPrompt, promptCards } from './prompt-cards.ts';
 
 const id = z.string().max(64);
 const why = z.string().trim().min(1).max(2000);
-export const noteSchema = z.string().trim().min(1).max(20_000);
+
+/** The details are for the person: a diff quotes settings that the proposer may have no way to read. */
+function forCaller(card: Card, { kind }: Caller): Card {
+  return kind === 'person' ? card : { ...card, details: undefined };
+}
 
 function proposing({ name, description, input }: Action, cards: Cards): Action {
   return action({
@@ -18,7 +25,8 @@ function proposing({ name, description, input }: Action, cards: Cards): Action {
     description: `Ask the user, by a card: ${description}`,
     input: input.safeExtend({ why }),
     readOnly: false,
-    run: ({ why, ...input }, { caller }) => cards.draft({ action: name, input }, why as string, caller),
+    run: async ({ why, ...input }, { caller }) =>
+      forCaller(await cards.draft({ action: name, input }, why as string, caller), caller),
   });
 }
 
@@ -27,6 +35,7 @@ export function startCards(hub: HubContext, peers: Pick<Peers, 'notify'>): Cards
   const press = (input: CardPress) => (isPromptCard(input.id) ? pressPrompt(hub, input) : cards.press(input));
   followPrompts(hub);
   hub.registry.add(
+    configEdit,
     action({
       name: 'cards_list',
       description: 'The cards that you proposed and that still wait. You are told in your inbox how each ends.',
@@ -36,7 +45,8 @@ export function startCards(hub: HubContext, peers: Pick<Peers, 'notify'>): Cards
         const own = caller.kind === 'person' ? undefined : caller.address;
         const isShown = ({ proposer }: Card) => !own || proposer.address === own;
         const [prompts] = await Promise.allSettled([own ? [] : promptCards(hub.daemon), cards.review(isShown)]);
-        const stored = { cards: cards.waiting().filter(isShown), settled: cards.settled(settled, own) };
+        const shown = (all: Card[]) => all.filter(isShown).map((card) => forCaller(card, caller));
+        const stored = { cards: shown(cards.waiting()), settled: shown(cards.settled(settled, own)) };
         if (prompts.status === 'rejected') return { ...stored, promptsError: messageOf(prompts.reason) };
         return { ...stored, cards: [...prompts.value, ...stored.cards] };
       },

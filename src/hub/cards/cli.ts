@@ -1,0 +1,52 @@
+/** `switchboard-hub cards` and `press`. */
+import { printable, printableJson } from '../../core/text.ts';
+import type { Card, CardList, CardPress } from '../../protocol/cards.ts';
+import { countOf, type Invocation } from '../../protocol/command-line.ts';
+import { labelsFor } from '../../protocol/prompts.ts';
+import { cardBody, cardHeading } from '../../tui/cards/card-lines.ts';
+import { paint, span } from '../../tui/line.ts';
+import { callHub } from '../cli/connect.ts';
+
+export function print<Value>({ switches }: Invocation, value: Value, format: (value: Value) => string): void {
+  console.log(switches.has('json') ? printableJson(value, 2) : format(value));
+}
+
+function howToPress({ id, state, choices, prompt }: Card): string | undefined {
+  const forms = choices.map(({ id, note }) => {
+    if (id === 'choose') return prompt?.questions?.map(() => '--choose OPTION').join(' ');
+    return note === 'required' ? `${id} --note TEXT` : id;
+  });
+  if (forms.length > 0) return `switchboard-hub press ${id} ${forms.join(' | ')}`;
+  return prompt && state === 'open' ? `in its terminal: switchboard-ctl focus ${prompt.session.selector}` : undefined;
+}
+
+export function formatCard(card: Card): string {
+  const how = howToPress(card);
+  const body = cardBody(card, process.stdout.columns || Number.POSITIVE_INFINITY);
+  const lines = [cardHeading(card, Date.now()), ...body, ...(how ? [[span(`  ${how}`)]] : [])];
+  return lines.map((line) => paint(line, Number.POSITIVE_INFINITY)).join('\n');
+}
+
+export async function listCards(invocation: Invocation): Promise<void> {
+  const list = await callHub<CardList>('cards_list', { settled: countOf(invocation, 'settled') });
+  if (list.promptsError) console.error(`switchboard-hub: prompts are missing: ${printable(list.promptsError)}`);
+  print(invocation, list, ({ cards, settled }) => [...cards, ...settled].map(formatCard).join('\n\n') || 'no cards');
+}
+
+async function answersOf(id: string, words: readonly string[]): Promise<string[][]> {
+  const { cards } = await callHub<CardList>('cards_list');
+  const questions = cards.find((card) => card.id === id)?.prompt?.questions ?? [];
+  return words.map((word, index) => (questions[index] ? labelsFor(word, questions[index]) : [word]));
+}
+
+export async function pressCard(invocation: Invocation): Promise<void> {
+  const { operands, values, lists } = invocation;
+  const [id = '', choice] = operands;
+  const press: CardPress = {
+    id,
+    choice,
+    note: values.note,
+    answers: lists.choose && (await answersOf(id, lists.choose)),
+  };
+  print(invocation, await callHub<Card>('card_press', press), ({ outcome, state }) => printable(outcome ?? state));
+}

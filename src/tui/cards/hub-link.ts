@@ -1,0 +1,26 @@
+/** The live list's link to a hub. Loaded only once there is one. */
+import { createInterface } from 'node:readline';
+import type { Card, CardList, CardPress } from '../../protocol/cards.ts';
+import { connect } from '../../protocol/client.ts';
+import { callOn, requestOn } from '../../protocol/hub-client.ts';
+
+/** Ends when the hub does. Prompts are left out, since the list shows them with their sessions. */
+export async function* cardsAt(path: string): AsyncGenerator<Card[], void> {
+  const changes = await requestOn(await connect(path), 'GET', '/changes');
+  const lines = createInterface({ input: changes });
+  changes.on('close', () => lines.close());
+  lines.on('error', () => {});
+  try {
+    for await (const line of lines) {
+      if (line !== 'data: cards') continue;
+      const { cards } = await callOn<CardList>(await connect(path), 'cards_list');
+      yield cards.filter(({ prompt }) => !prompt);
+    }
+  } finally {
+    changes.destroy();
+  }
+}
+
+export async function pressAt(path: string, press: CardPress): Promise<Card> {
+  return callOn(await connect(path), 'card_press', press);
+}
