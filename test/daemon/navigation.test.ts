@@ -119,7 +119,7 @@ test('a restart keeps the order and what is unseen', async ({ world }) => {
   expect(world.pids()).toEqual([beta.pid, alpha.pid]);
   expect(world.rowOf(alpha.pid).unseen).toBe(true);
   await jump(world, 'attention');
-  expect(stage.compositor.focused.title).toBe('alpha');
+  await expect.poll(() => stage.compositor.focused.title, { timeout: 10_000 }).toBe('alpha');
 });
 
 describe('windows that share a process', () => {
@@ -233,6 +233,31 @@ describe('wezterm', () => {
     await jump(world, 'focus', `${agents[0].pid}`);
     expect(await world.ctl('focus', `${gamma.pid}`)).toEqual(failure('install its switchboard.lua module'));
     expect(await stage.compositor.focusedAddress()).toBe(stage.windows[0].address);
+  });
+
+  test('with no markers, a window is known by its front tab, though a hidden one set a title last', async ({
+    world,
+  }) => {
+    const stage = await staged(new WeztermStage(world, false));
+    const agents = await openAgents(world, stage, 'alpha', 'beta', 'gamma');
+    await stage.bringToFront(agents[0]);
+    await world.startDaemon(NO_BACKSTOP);
+    await untilFocused(world, agents[0]);
+  });
+
+  test.for([true, false])('a hidden workspace has no window (markers: %s)', async (hasMarkers, { world }) => {
+    const stage = await staged(new WeztermStage(world, hasMarkers));
+    Object.assign(stage, { windowOfPane: (index) => index, workspaceOf: String });
+    const [alpha] = await openAgents(world, stage, 'alpha');
+    const { script, started } = titledAgent(world, 'beta');
+    const pty = await stage.host.run(script);
+    const beta = await started();
+    await until(() => pty.title.includes('beta'));
+    await world.startDaemon(NO_BACKSTOP);
+    await untilFocused(world, alpha);
+    stage.switchWorkspace(beta);
+    await untilFocused(world, beta);
+    expect(await world.ctl('focus', `${alpha.pid}`)).toEqual(failure('its wezterm workspace is not shown'));
   });
 
   test('W7: a listing that fails once is retried, and known windows are kept', async ({ world }) => {

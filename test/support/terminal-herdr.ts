@@ -11,6 +11,14 @@ export class HerdrStage extends MultiplexerStage {
   refusesSubscribers = false;
   readonly #past = [];
 
+  /** 0.9.0 announces only the moves that were asked for on its socket. */
+  readonly #hidesMoves;
+
+  constructor(world, hidesMoves = false) {
+    super(world);
+    this.#hidesMoves = hidesMoves;
+  }
+
   async start({ isAttached = true } = {}) {
     await super.start();
     this.api = new LineServer((request, socket) => this.#answer(request, socket));
@@ -27,6 +35,7 @@ export class HerdrStage extends MultiplexerStage {
   }
 
   async bringToFront(agent) {
+    if (this.#hidesMoves) return super.bringToFront(agent);
     this.#focus(this.ptyOf(agent));
     if (this.client) await this.compositor.focus(this.client.window.address);
   }

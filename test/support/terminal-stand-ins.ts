@@ -74,6 +74,7 @@ export class WeztermStage extends StandInStage {
   readonly hasMarkers;
   readonly windows = [];
   windowOfPane = (index) => (index < 2 ? 0 : 1);
+  workspaceOf = (_window) => 'default';
   failures = 0;
 
   constructor(world, hasMarkers) {
@@ -106,6 +107,15 @@ export class WeztermStage extends StandInStage {
     await this.compositor.focus(address);
   }
 
+  /** The one desktop window now holds the agent's workspace. */
+  switchWorkspace(agent) {
+    const shown = this.windows.find((window) => window?.front);
+    const id = this.windowOfPane(this.ptyOf(agent).index);
+    this.windows[id] = { ...shown, id };
+    if (id !== shown.id) shown.front = undefined;
+    this.#activate(this.ptyOf(agent));
+  }
+
   #activate(pty) {
     const window = this.windows[this.windowOfPane(pty.index)];
     window.front = pty;
@@ -129,8 +139,10 @@ export class WeztermStage extends StandInStage {
     if (line !== 'cli --no-auto-start list --format json') return { err: 'unexpected argument', code: 2 };
     const panes = this.host.ptys.map(({ index, title, tty }) => {
       const window_id = this.windowOfPane(index);
-      const window_title = this.windows[window_id]?.front?.title ?? '';
-      return { window_id, tab_id: index, pane_id: index, title, window_title, tty_name: tty, is_active: true };
+      // Not what the desktop shows: the title that any of the window's panes set last.
+      const window_title = this.host.ptys.findLast((pty) => this.windowOfPane(pty.index) === window_id).title;
+      const ids = { window_id, tab_id: index, pane_id: index, workspace: this.workspaceOf(window_id) };
+      return { ...ids, title, window_title, tty_name: tty, is_active: true };
     });
     return { out: JSON.stringify(panes) };
   }

@@ -18,6 +18,7 @@ const paneSchema = v.object({
   window_id: v.number(),
   tab_id: v.number(),
   pane_id: v.number(),
+  workspace: lenient(v.string()),
   title: v.fallback(v.string(), ''),
   window_title: v.fallback(v.string(), ''),
   tty_name: lenient(v.string()),
@@ -35,6 +36,13 @@ export function parseTitle(title: string): { text: string; pane?: number; window
 
 function only<Item>(items: readonly Item[]): Item | undefined {
   return items.length === 1 ? items[0] : undefined;
+}
+
+/** The desktop shows the front pane's title. `window_title` is the one that any pane set last, even a hidden one. */
+function mayShow(window: Window, panes: readonly ListedPane[]): boolean {
+  const { text } = parseTitle(window.title);
+  const titles = panes.flatMap(({ is_active, title, window_title }) => (is_active ? [title, window_title] : []));
+  return titles.some((title) => !differsBeyondSpinner(parseTitle(title).text, text));
 }
 
 class Wezterm implements Terminal {
@@ -62,7 +70,7 @@ class Wezterm implements Terminal {
     this.#listedAmong = this.#windowSet();
     for (const id of new Set(panes.map((pane) => pane.window_id))) {
       const window = this.#join(id, windows);
-      if (window) this.#addresses.set(id, window.address);
+      if (window) this.#bind(id, window);
       if (selections === this.#selections) this.#fronts.set(id, this.#frontOf(id, window) ?? this.#keptFront(id));
     }
     this.#input.keep(panes.flatMap((pane) => pane.tty_name ?? []));
@@ -99,6 +107,10 @@ class Wezterm implements Terminal {
     const { pane } = parseTitle(window.title);
     for (const [id, address] of this.#addresses) {
       if (address !== window.address) continue;
+      if (this.#showsAnotherWorkspace(id, window)) {
+        this.#addresses.delete(id);
+        this.#context.readAfter(CUE_DELAY_MS);
+      }
       const isListed = this.#panesIn(id).some((listed) => listed.pane_id === pane);
       if (pane !== undefined && !isListed && pane !== this.#fronts.get(id)) this.#context.readAfter(CUE_DELAY_MS);
       this.#fronts.set(id, pane ?? this.#titled(this.#panesIn(id), window) ?? this.#fronts.get(id));
@@ -122,10 +134,20 @@ class Wezterm implements Terminal {
     const marked = windows.find(({ title }) => parseTitle(title).window === `${this.#context.owner.pid}:${id}`);
     const others = this.#panes.filter((pane) => pane.window_id !== id);
     if (marked || (others.length === 0 && windows.length === 1)) return marked ?? windows[0];
-    const title = this.#panesIn(id)[0]?.window_title ?? '';
-    if (others.some((pane) => !differsBeyondSpinner(pane.window_title, title))) return undefined;
-    const unmarked = windows.filter((window) => !parseTitle(window.title).window);
-    return only(unmarked.filter((window) => parseTitle(window.title).text === parseTitle(title).text));
+    const isItsOwn = (window: Window) => mayShow(window, this.#panesIn(id)) && !mayShow(window, others);
+    return only(windows.filter((window) => !parseTitle(window.title).window && isItsOwn(window)));
+  }
+
+  /** A switch of workspace keeps the desktop's windows, and puts other windows of wezterm's into them. */
+  #bind(id: number, { address }: Window): void {
+    for (const [other, known] of this.#addresses) if (known === address) this.#addresses.delete(other);
+    this.#addresses.set(id, address);
+  }
+
+  #showsAnotherWorkspace(id: number, window: Window): boolean {
+    const own = this.#panesIn(id);
+    const elsewhere = this.#panes.filter(({ workspace }) => workspace !== own[0]?.workspace);
+    return mayShow(window, elsewhere) && !mayShow(window, own);
   }
 
   /** `is_active` holds for one pane of every tab, so it does not say which tab is in front. */
@@ -157,6 +179,11 @@ class Wezterm implements Terminal {
     const window = windows.find(({ address }) => address === this.#addresses.get(id));
     if (window) return { type: 'window', window };
     if (windows.length === 0) return noWindow(this.#context);
+    const workspaceOf = (other: number) => this.#panesIn(other)[0]?.workspace;
+    const shown = [...this.#addresses.keys()].flatMap((other) => workspaceOf(other) ?? []);
+    if (shown.length > 0 && !shown.includes(workspaceOf(id) ?? '')) {
+      return { type: 'unknown', reason: 'its wezterm workspace is not shown, and only wezterm can switch to it' };
+    }
     return { type: 'unknown', reason: "no title tells wezterm's windows apart; install its switchboard.lua module" };
   }
 

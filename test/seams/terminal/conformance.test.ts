@@ -9,6 +9,7 @@ describe.for([
   ['wezterm with the Lua module', WeztermStage, true],
   ['wezterm without it', WeztermStage, false],
   ['herdr', HerdrStage],
+  ['herdr 0.9.0', HerdrStage, true],
   ['a tmux that speaks another protocol', ForeignTmuxStage],
   ['zellij 0.44', NewZellijStage],
 ])('a stand-in for %s', ([, Stage, option]) => {

@@ -9,6 +9,7 @@ import { focusPane, type HerdrPane, listPanes, processesIn, type StatusEvent, su
 
 const FIRST_RETRY_MS = 250;
 const LAST_RETRY_MS = 5000;
+const AFTER_KEY_MS = 100;
 const AFTER_LAUNCH_MS = [50, 400, 2000];
 
 const ACTIVITIES: ReadonlyMap<string, ScreenReading['activity']> = new Map([
@@ -63,7 +64,8 @@ class Herdr implements Terminal {
     this.#context = context;
     this.#finder = new ClientFinder(context.owner, isClientSocket);
     this.#watch = new ClientWatch(context.owner, {
-      keyTaken: () => {},
+      // 0.9.0 sends no event when a client moves to another pane.
+      keyTaken: () => context.readAfter(AFTER_KEY_MS),
       launched: () => context.readAfter(...AFTER_LAUNCH_MS),
       left: () => context.readAfter(...AFTER_LAUNCH_MS),
       moved: context.changed,
@@ -82,7 +84,7 @@ class Herdr implements Terminal {
       throw error;
     }
     this.#clients = await this.#finder.find();
-    this.#watch.follow(this.#clients, []);
+    this.#followFront();
   }
 
   paneOf({ tty }: Seat): Pane | undefined {
@@ -106,6 +108,11 @@ class Herdr implements Terminal {
     clearTimeout(this.#distrust);
     this.#stream?.stop();
     this.#watch.stop();
+  }
+
+  #followFront(): void {
+    const fronts = [...this.#panes.values()].flatMap(({ focused, tty }) => (focused && tty) || []);
+    this.#watch.follow(this.#clients, fronts);
   }
 
   async #list(): Promise<void> {
@@ -179,6 +186,7 @@ class Herdr implements Terminal {
     await focusPane(this.#socket, pane_id);
     this.#updates++;
     for (const [id, pane] of this.#panes) this.#panes.set(id, { ...pane, focused: id === terminal_id });
+    this.#followFront();
   }
 }
 
