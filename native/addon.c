@@ -10,6 +10,7 @@
 #include <node_api.h>
 #include <stddef.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/file.h>
 #include <sys/inotify.h>
 #include <sys/socket.h>
@@ -39,11 +40,14 @@ static int to_int(napi_env env, napi_value value) {
   return number;
 }
 
-static int to_path(napi_env env, napi_value value, char path[PATH_MAX]) {
+// Returns the length, or 0 for what would be cut short into another name. An abstract name may hold zero bytes.
+static size_t to_name(napi_env env, napi_value value, char *name, size_t room) {
   size_t length = 0;
-  napi_status status = napi_get_value_string_utf8(env, value, path, PATH_MAX, &length);
-  errno = status == napi_ok ? ENAMETOOLONG : EINVAL;
-  return status == napi_ok && length < PATH_MAX - 4;
+  napi_get_value_string_utf8(env, value, NULL, 0, &length);
+  errno = length < room ? EINVAL : ENAMETOOLONG;
+  if (!length || length >= room) return 0;
+  napi_get_value_string_utf8(env, value, name, room, NULL);
+  return !name[0] || strlen(name) == length ? length : 0;
 }
 
 static napi_value result(napi_env env, long returned) {
@@ -82,7 +86,7 @@ static napi_value inotify_init_call(napi_env env, napi_callback_info info) {
 static napi_value inotify_add_call(napi_env env, napi_callback_info info) {
   ARGUMENTS(3);
   char path[PATH_MAX];
-  if (!to_path(env, argv[1], path)) return result(env, -1);
+  if (!to_name(env, argv[1], path, sizeof path)) return result(env, -1);
   return result(env, inotify_add_watch(to_int(env, argv[0]), path, to_int(env, argv[2])));
 }
 
@@ -108,7 +112,7 @@ static napi_value exchange_call(napi_env env, napi_callback_info info) {
   ARGUMENTS(2);
   enum { EXCHANGE = 2 };
   char from[PATH_MAX], to[PATH_MAX];
-  if (!to_path(env, argv[0], from) || !to_path(env, argv[1], to)) return result(env, -1);
+  if (!to_name(env, argv[0], from, sizeof from) || !to_name(env, argv[1], to, sizeof to)) return result(env, -1);
   return result(env, syscall(SYS_renameat2, AT_FDCWD, from, AT_FDCWD, to, EXCHANGE));
 }
 
@@ -116,7 +120,7 @@ static napi_value exchange_call(napi_env env, napi_callback_info info) {
 static napi_value listen_call(napi_env env, napi_callback_info info) {
   ARGUMENTS(1);
   struct sockaddr_un address = {.sun_family = AF_UNIX};
-  napi_get_value_string_utf8(env, argv[0], address.sun_path, sizeof address.sun_path, NULL);
+  if (!to_name(env, argv[0], address.sun_path, sizeof address.sun_path)) return result(env, -1);
   int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
   if (fd < 0 || (!bind(fd, (struct sockaddr *)&address, sizeof address) && !listen(fd, SOMAXCONN))) return result(env, fd);
   return result_closing(env, -1, fd);
@@ -126,8 +130,8 @@ static napi_value listen_call(napi_env env, napi_callback_info info) {
 static napi_value connect_call(napi_env env, napi_callback_info info) {
   ARGUMENTS(1);
   struct sockaddr_un address = {.sun_family = AF_UNIX};
-  size_t length = 0;
-  napi_get_value_string_utf8(env, argv[0], address.sun_path, sizeof address.sun_path, &length);
+  size_t length = to_name(env, argv[0], address.sun_path, sizeof address.sun_path);
+  if (!length) return result(env, -1);
   int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
   if (fd < 0 || !connect(fd, (struct sockaddr *)&address, offsetof(struct sockaddr_un, sun_path) + length))
     return result(env, fd);

@@ -163,13 +163,14 @@ static void print_reply(int daemon) {
   }
   if (count <= 0) fail("the daemon closed the connection");
   if (!is_hook) set_deadline(0);
-  char *body = memchr(chunk, '\n', count), *rest;
-  if (chunk[0] != '=' || !body++) return;
-  int code = strtol(chunk + 1, &rest, 10);
-  size_t left = strtoul(rest, NULL, 10);
-  if (is_hook && code) return;
+  char *body = memchr(chunk, '\n', count);
+  if (!body) return;
+  *body++ = 0;
+  int code;
+  size_t left;
+  if (sscanf(chunk, "=%3d %18zu", &code, &left) != 2 || (is_hook && code)) return;
   for (count -= body - chunk;; body = chunk) {
-    write_all(code ? STDERR_FILENO : STDOUT_FILENO, body, count);
+    write_all(code ? STDERR_FILENO : STDOUT_FILENO, body, left < (size_t)count ? left : (size_t)count);
     if (left <= (size_t)count) _exit(code);
     left -= count;
     if ((count = read(daemon, chunk, sizeof chunk)) <= 0) fail("the daemon closed the connection");

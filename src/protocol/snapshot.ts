@@ -216,7 +216,7 @@ export function wireTime(ms: number | undefined): string | undefined {
 }
 
 export function wireContext({ contextTokens: used, contextWindow: size }: Usage): WireSession['context'] {
-  return used
+  return used && used > 0 && Number.isSafeInteger(used)
     ? { used_tokens: used, window_tokens: size, used_percent: size && Math.round((100 * used) / size) }
     : undefined;
 }

@@ -41,6 +41,8 @@ function watch(path: string, mask: number, entry: string | undefined, changed: (
     try {
       return watchInode(path, mask | IN.MOVE_SELF, hear);
     } catch (error) {
+      // No folder can ever have this name.
+      if (codeOf(error) === 'EINVAL' || codeOf(error) === 'ENAMETOOLONG') return () => {};
       const isMissing = codeOf(error) === 'ENOENT' || codeOf(error) === 'ENOTDIR';
       return isMissing && path !== dirname(path) ? awaitCreation() : poll(error);
     }

@@ -7,6 +7,7 @@ import { ForeignProtocolError, frame, ReplyReader } from '../../../src/seams/ter
 import { parseTitle } from '../../../src/seams/terminal/wezterm.ts';
 import { differsBeyondSpinner } from '../../../src/seams/terminal/windows.ts';
 import { parseFronts } from '../../../src/seams/terminal/zellij.ts';
+import { cases, damagedBytes } from '../../support/mutations.ts';
 
 const integer = (value) => Buffer.from(Int32Array.of(value).buffer);
 const [EXIT, WRITE, VERSION] = [203, 304, 12];
@@ -32,6 +33,26 @@ test("tmux's complaint becomes the error, and another protocol is recognised", (
   const failure = Buffer.concat([frame(WRITE, integer(2), Buffer.from("can't find pane\n")), frame(EXIT, integer(1))]);
   expect(() => new ReplyReader().push(failure, () => {})).toThrow("tmux: can't find pane");
   expect(() => new ReplyReader().push(frame(VERSION), () => {})).toThrow(ForeignProtocolError);
+});
+
+test("a damaged reply of tmux's is a listing, a complaint or another protocol", () => {
+  const listing = 'pane /dev/pts/3 %1 $0 0\nclient /dev/pts/1 70 $0 %1 /dev/pts/3 80 12 0 attached\n';
+  const frames = [
+    frame(WRITE - 1, integer(1)),
+    frame(WRITE, integer(1), Buffer.from(listing)),
+    frame(EXIT, integer(0)),
+  ];
+  for (const bytes of cases(damagedBytes([Buffer.concat(frames)]), 1000)) {
+    let output = '';
+    try {
+      output = new ReplyReader().push(bytes, () => {}) ?? '';
+    } catch (error) {
+      expect(error instanceof ForeignProtocolError || error.message.startsWith('tmux: ')).toBe(true);
+    }
+    const { panes, clients } = parseListing(output);
+    for (const { id } of panes.values()) expect(id).toMatch(/^%\d+$/);
+    for (const { pid, activityAt } of clients) expect(pid + activityAt).not.toBeNaN();
+  }
 });
 
 test("tmux's listing leaves out dead panes and control clients", () => {

@@ -5,6 +5,7 @@ import { encodeFrame, FrameSplitter } from '../../../src/seams/wm/i3-framing.ts'
 import { listTree, TreeNode } from '../../../src/seams/wm/i3-tree.ts';
 import { parseReply } from '../../../src/seams/wm/replies.ts';
 import { chooseCookie } from '../../../src/seams/wm/x11-authority.ts';
+import { cases, damagedBytes } from '../../support/mutations.ts';
 
 const anyText = fc.string({ unit: 'binary' });
 const parseTree = (tree) => listTree(parseReply(TreeNode, JSON.stringify(tree), 'GET_TREE'));
@@ -23,6 +24,20 @@ test('i3 frames come out whole however the bytes are cut', () => {
       expect(received.map(({ type, payload }) => [type, payload.toString()])).toEqual(sent);
     }),
   );
+});
+
+test('damaged i3 frames are refused with a reason, and never yield more than was sent', () => {
+  const stream = Buffer.concat([encodeFrame(4, '{"id":1}'), encodeFrame(0x8000_0003, ''), encodeFrame(0, '[]')]);
+  for (const bytes of cases(damagedBytes([stream]), 1000)) {
+    const splitter = new FrameSplitter();
+    let frames = [];
+    try {
+      frames = [...bytes].flatMap((byte) => splitter.push(Buffer.of(byte)));
+    } catch (error) {
+      expect(error.message).toMatch(/does not speak|longer than/);
+    }
+    expect(frames.reduce((sum, { payload }) => sum + 14 + payload.length, 0)).toBeLessThanOrEqual(bytes.length);
+  }
 });
 
 test('a foreign or oversized i3 frame is refused at its header', () => {
