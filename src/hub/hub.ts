@@ -10,6 +10,7 @@ import { Lock, LockHeldError } from '../seams/process/lock.ts';
 import { startCards } from './cards/start.ts';
 import type { HubContext } from './context.ts';
 import { DaemonLink } from './daemon-link.ts';
+import { startEvents } from './events/start.ts';
 import { createApp } from './http/app.ts';
 import { serveChanges } from './http/changes.ts';
 import { Port } from './http/port.ts';
@@ -77,6 +78,7 @@ export async function startHub({ socketPath, daemonSocketPath, ...options }: Hub
   const workers = startWorkers(hub);
   const peers = startPeers(hub, workers, agents);
   startCards(hub, peers);
+  await startEvents(hub, peers);
   await startPage(hub);
 
   const identify = identifier(hub, workers, agents);

@@ -5,6 +5,7 @@ import type { Agent } from '../seams/agents/agent.ts';
 import { readCwd, readStat } from '../seams/process/proc.ts';
 import { type Caller, PERSON } from './caller.ts';
 import type { HubContext } from './context.ts';
+import { grantsAt } from './grants.ts';
 import { type Ancestor, type Lineage, lineageOf } from './lineage.ts';
 import { nameOf } from './peers/directory.ts';
 import type { Workers } from './workers/service.ts';
@@ -77,9 +78,7 @@ function unlistedAgent(lineage: Lineage, peer: Peer): Caller {
 
 export function identifier({ daemon, tokens }: HubContext, workers: Workers, agents: readonly Agent[]): Identify {
   const cache = new Map<string, Promise<Known>>();
-  const isLocal = (session: WireSession) => !('remote' in session && session.remote);
-
-  const workerAt = (address: string) => workers.list().find((worker) => worker.address === address);
+  const isLocal = (session: WireSession) => !session.remote;
 
   async function examine(pid: number): Promise<Known> {
     const lineage = lineageOf(pid, agents);
@@ -99,17 +98,11 @@ export function identifier({ daemon, tokens }: HubContext, workers: Workers, age
     return known;
   }
 
-  /** A token's workers reach no further than it does. */
-  function grantsOf(address: string | undefined): Caller['grants'] {
-    if (address?.startsWith('token:')) return tokens.at(address)?.grants ?? [];
-    return address?.startsWith('worker:') ? grantsOf(workerAt(address)?.parent) : undefined;
-  }
-
   return async (peer) => {
     const { lineage, worker: address, isUnderAgent } = await recall(peer.pid);
     if (address) {
-      const { name = address, cwd } = workerAt(address) ?? {};
-      return { kind: 'worker', address, label: name, cwd, grants: grantsOf(address) };
+      const { name = address, cwd } = workers.list().find((worker) => worker.address === address) ?? {};
+      return { kind: 'worker', address, label: name, cwd, grants: grantsAt(address, tokens, workers) };
     }
     const hasAgent = isUnderAgent || lineage.ancestors.some(({ agent }) => agent);
     const find = () => findSession(lineage, peer, daemon.lastSessions.filter(isLocal));

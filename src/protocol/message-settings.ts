@@ -1,6 +1,6 @@
 /** The `messages` and `events` sections of config.json. */
 import * as v from 'valibot';
-import { duration } from './notification-settings.ts';
+import { duration, durationSchema } from './notification-settings.ts';
 
 const NOT_A_COUNT = 'must be a whole number, 1 or more';
 const NOT_AN_ORIGIN = 'must be an origin with no path, like "http://127.0.0.1:8080"';
@@ -16,6 +16,12 @@ const origin = v.pipe(
   v.transform((text) => new URL(text).origin),
 );
 
+const delay = v.pipe(
+  durationSchema,
+  v.transform(Math.round),
+  v.check((ms) => ms >= 1 && ms < 2 ** 31, 'must be from 1ms to 596h'),
+);
+
 export const messagesSchema = v.strictObject({
   keep: duration('168h'),
   max_hops: v.optional(v.pipe(v.number(NOT_A_COUNT), v.integer(NOT_A_COUNT), v.minValue(1, NOT_A_COUNT)), 30),
@@ -24,6 +30,13 @@ export const messagesSchema = v.strictObject({
 export const eventsSchema = v.strictObject({
   keep: duration('168h'),
   webhook_origins: v.optional(v.array(origin, NOT_A_LIST), []),
+  webhook_ttl: v.optional(delay, '24h'),
+  webhook_retries: v.optional(v.pipe(v.array(delay, NOT_A_LIST), v.maxLength(10, 'must have at most 10 entries')), [
+    '5s',
+    '30s',
+    '2m',
+    '5m',
+  ]),
 });
 
 export type MessageSettings = v.InferOutput<typeof messagesSchema>;

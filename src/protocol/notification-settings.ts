@@ -6,9 +6,14 @@ import { NOTICE_KINDS } from '../core/notices.ts';
 const NOT_A_DURATION = 'must be a duration, like "500ms", "30s" or "5m"';
 const NOT_A_COMMAND = 'must be a shell command, in quotes';
 
+export const durationSchema = v.pipe(
+  v.string(NOT_A_DURATION),
+  v.transform((text) => parseDuration(text)),
+  v.number(NOT_A_DURATION),
+);
+
 export function duration(fallback: string) {
-  const parse = v.transform((text: string) => parseDuration(text));
-  return v.optional(v.pipe(v.string(NOT_A_DURATION), parse, v.number(NOT_A_DURATION)), fallback);
+  return v.optional(durationSchema, fallback);
 }
 
 export function flag(fallback: boolean) {

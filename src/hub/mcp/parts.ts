@@ -20,6 +20,8 @@ export interface ResourceUpdate {
   readonly uri: string;
   /** Whose session it is about. A token without that grant is not told. */
   readonly provider?: string;
+  /** The one address that it concerns. No other token is told. */
+  readonly audience?: string;
 }
 
 /** Called for each instance, so it must be cheap. */

@@ -35,8 +35,9 @@ export interface Client {
 
 export type ServerFactory = (client: Client) => Promise<McpServer>;
 
-export function isToldOf({ provider }: ResourceUpdate, caller: Client['caller']): boolean {
-  return provider === undefined || typeof caller === 'function' || isGranted(caller, provider);
+export function isToldOf({ provider, audience }: ResourceUpdate, caller: Client['caller']): boolean {
+  if (typeof caller === 'function') return true;
+  return (provider === undefined || isGranted(caller, provider)) && (audience ?? caller.address) === caller.address;
 }
 
 /** In the 2026 era the SDK keeps the subscriptions, and drops what nobody asked for. */

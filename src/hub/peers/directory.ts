@@ -27,9 +27,8 @@ export function requireLocal(peer: Peer): Peer {
 }
 
 function sessionPeer(session: WireSession): Peer {
-  const { agent: provider = 'unknown', cwd, status, suspended } = session;
+  const { agent: provider = 'unknown', cwd, status, suspended, remote } = session;
   const conversation = (session[provider as keyof WireSession] as AgentBlock | undefined)?.session_id;
-  const remote = ('remote' in session && !!session.remote) || undefined;
   const address = selectorOf(session);
   return { address, kind: 'session', provider, name: nameOf(session), cwd, status, conversation, suspended, remote };
 }
