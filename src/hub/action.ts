@@ -17,6 +17,8 @@ export interface Call {
 export interface Route {
   readonly method: 'GET' | 'POST' | 'PUT' | 'DELETE';
   readonly path: string;
+  /** A read whose fields stand beside `success`, as a mutation's do, and not under `data`. */
+  readonly unwrapped?: boolean;
 }
 
 /** What a card needs to know of the action that it proposes. */

@@ -7,6 +7,7 @@ import { log } from '../protocol/log.ts';
 import { checkSocketPath, hubFolder } from '../protocol/paths.ts';
 import { agentsWith } from '../seams/agents/registry.ts';
 import { Lock, LockHeldError } from '../seams/process/lock.ts';
+import { startBoard } from './board/start.ts';
 import { startCards } from './cards/start.ts';
 import type { HubContext } from './context.ts';
 import { DaemonLink } from './daemon-link.ts';
@@ -14,6 +15,7 @@ import { startEvents } from './events/start.ts';
 import { createApp } from './http/app.ts';
 import { serveChanges } from './http/changes.ts';
 import { Port } from './http/port.ts';
+import { catalogAction } from './http/routes.ts';
 import { listenOnSocket, peerPidOf } from './http/socket.ts';
 import { identifier } from './identify.ts';
 import { serveOverHttp } from './mcp/http.ts';
@@ -79,6 +81,8 @@ export async function startHub({ socketPath, daemonSocketPath, ...options }: Hub
   const peers = startPeers(hub, workers, agents);
   startCards(hub, peers);
   await startEvents(hub, peers);
+  startBoard(hub, peers, workers);
+  registry.add(catalogAction(registry));
   await startPage(hub);
 
   const identify = identifier(hub, workers, agents);

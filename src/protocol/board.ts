@@ -106,10 +106,37 @@ export interface Workspace {
   readonly problem?: string;
 }
 
-/**
- * The actions that a page needs:
- * `workspace_list {}` gives `Workspace[]`; `kanban_board {workspaceRoot?}` gives `Plan[]` in board order (starred first
- * within a column); `kanban_plan {planId}` gives a `PlanDetail`; `kanban_move {planId, targetColumn, beforePlanId?}`;
- * `kanban_priority {planId, starred}`; `kanban_create {title, body?, workspaceRoot?}`; `kanban_dispatch {plan}`.
- */
+/** A live session or worker. */
+export interface Terminal {
+  readonly friendlyName: string;
+  readonly address: string;
+  readonly kind: 'session' | 'worker';
+  readonly provider: string;
+  readonly status: WireSession['status'];
+  readonly cwd: string;
+  readonly role: Role | null;
+  /** The name of its lead. */
+  readonly team: string | null;
+  /** Whose cards it is given. */
+  readonly workspaceRoot: string | null;
+  /** The unfinished cards that it holds. */
+  readonly planIds: readonly string[];
+  /** How many prompts the board has sent it since the hub started. */
+  readonly promptCount: number;
+}
+
+/** How a turn on a card ended. */
+export interface Report {
+  readonly at: string;
+  readonly kind: 'finished' | 'blocked' | 'stalled';
+  /** What the seat did, to follow its name. */
+  readonly detail: string;
+  readonly root: string;
+  readonly planId: string;
+  readonly topic: string;
+  readonly seat: string;
+  /** Where the card is now. Null if it was deleted or archived. */
+  readonly kanbanColumn: ColumnId | null;
+}
+
 export type BoardView = readonly Plan[];

@@ -2,6 +2,7 @@
 import { readFileSync } from 'node:fs';
 import type { Node, ParseError } from 'jsonc-parser';
 import * as v from 'valibot';
+import { type BoardSettings, boardSchema, DEFAULT_BOARD } from './board-settings.ts';
 import { codeOf, messageOf } from './errors.ts';
 import { DEFAULT_HTTP, type HttpSettings, httpSchema } from './http-settings.ts';
 import {
@@ -56,6 +57,7 @@ export interface Config {
   readonly events: EventSettings;
   /** SSH destinations. */
   readonly remotes: readonly string[];
+  readonly board: BoardSettings;
 }
 
 export interface ConfigReading {
@@ -162,6 +164,7 @@ const DEFAULTS: Config = {
   http: DEFAULT_HTTP,
   messages: DEFAULT_MESSAGES,
   events: DEFAULT_EVENTS,
+  board: DEFAULT_BOARD,
   workers: DEFAULT_WORKERS,
   remotes: [],
 };
@@ -202,6 +205,7 @@ export async function parseConfig(text: string, path = defaultConfigPath()): Pro
     http: section('http', httpSchema) ?? DEFAULT_HTTP,
     messages: section('messages', messagesSchema) ?? DEFAULT_MESSAGES,
     events: section('events', eventsSchema) ?? DEFAULT_EVENTS,
+    board: section('board', boardSchema) ?? DEFAULT_BOARD,
     workers: readWorkers(sections.get('workers'), document, isFileIgnored),
     remotes: readRemotes(sections.get('remotes'), document),
   };

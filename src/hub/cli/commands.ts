@@ -1,4 +1,5 @@
 import type { Command, Invocation, Program } from '../../protocol/command-line.ts';
+import { BOARD_COMMANDS } from '../board/commands.ts';
 import { CARD_COMMANDS } from '../cards/commands.ts';
 import { PEER_COMMANDS } from '../peers/commands.ts';
 import { MCP_COMMANDS } from './mcp-commands.ts';
@@ -34,5 +35,6 @@ export const HUB: Program<HubCommand> = {
     ...MCP_COMMANDS,
     ...PEER_COMMANDS,
     ...CARD_COMMANDS,
+    ...BOARD_COMMANDS,
   },
 };

@@ -8,6 +8,7 @@ import type { Call } from '../action.ts';
 import type { Caller } from '../caller.ts';
 import { asHubError, HubError, STATUS_OF } from '../errors.ts';
 import type { Registry } from '../registry.ts';
+import { actionAt, envelopeOf, inputOf } from './routes.ts';
 
 export interface HttpEnv {
   Bindings: HttpBindings;
@@ -42,8 +43,11 @@ export const limitBody = bodyLimit({
 export function createApp(registry: Registry, admit: (context: Context<HttpEnv>) => Promise<Caller>): App {
   const app: App = new Hono();
   app.onError(answerError);
-  app.notFound(({ req }) => {
-    throw new HubError('NOT_FOUND', `there is no ${req.method} ${req.path.slice(0, 200)}`);
+  // Last, and looked up at each request, so that neither actions nor other routes need be there yet.
+  app.notFound(async (context) => {
+    const target = actionAt(registry, context.req.method, context.req.path);
+    const input = inputOf(target, context, await bodyOf(context));
+    return context.json(envelopeOf(target, await registry.call(target.name, input, callOf(context))));
   });
   app.use(async (context, next) => {
     context.set('caller', await admit(context));

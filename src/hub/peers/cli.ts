@@ -1,19 +1,11 @@
 import { text as readText } from 'node:stream/consumers';
-import { printable, printableJson } from '../../core/text.ts';
 import { countOf, durationOf, type Invocation } from '../../protocol/command-line.ts';
 import { callHub } from '../cli/connect.ts';
+import { columns, print } from '../cli/print.ts';
 import { quoted } from './framing.ts';
 import type { Inbox } from './messaging.ts';
 import type { Receipt } from './post.ts';
 import type { Peer } from './service.ts';
-
-function print({ switches }: Invocation, result: object, lines: readonly string[]): void {
-  for (const line of switches.has('json') ? [printableJson(result, 2)] : lines) console.log(line);
-}
-
-function columns(...words: readonly (string | undefined)[]): string {
-  return printable(words.filter(Boolean).join('  '));
-}
 
 export async function sessions(invocation: Invocation): Promise<void> {
   const result = await callHub<{ sessions: Peer[]; incomplete?: string }>('agent_sessions');

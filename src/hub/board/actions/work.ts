@@ -1,0 +1,181 @@
+/** Dispatch, the queue, completion and worktrees. */
+import { basename, resolve } from 'node:path';
+import * as z from 'zod';
+import type { Caller } from '../../caller.ts';
+import { HubError } from '../../errors.ts';
+import { columnNamed } from '../columns.ts';
+import type { BoardParts } from '../parts.ts';
+import { isPlanName, PLANS_FOLDER } from '../plan-folder.ts';
+import type { PlanRow } from '../plan-table.ts';
+import type { Seat } from '../seats.ts';
+import { worktreeRowOf } from '../worktrees.ts';
+import { flag, name, path, routed, text, workspaceRoot } from './fields.ts';
+
+/** By its id, or by its file's name or path. The path is only compared, never opened. */
+export function planNamed(
+  { plans, workspaces }: BoardParts,
+  plan: string,
+  named: string | undefined,
+  caller: Caller,
+): PlanRow {
+  if (!isPlanName(basename(plan))) return workspaces.plan(plan, named);
+  const root = workspaces.rootOf(named, { cwd: plan.startsWith('/') ? plan : caller.cwd });
+  const wanted = resolve(root, plan.includes('/') ? '' : PLANS_FOLDER, plan);
+  // It may have been written this instant.
+  workspaces.importer(root).import(undefined);
+  const row = plans
+    .all(root)
+    .find(({ file, missingSince }) => !missingSince && resolve(root, PLANS_FOLDER, file) === wanted);
+  if (!row) throw new HubError('NOT_FOUND', `${plan} is not a plan in ${root}`);
+  return row;
+}
+
+function only(candidates: readonly PlanRow[], what: string, { name }: Seat): PlanRow {
+  const [row, ...others] = candidates;
+  if (row && others.length === 0) return row;
+  const listed = candidates.map(({ planId, topic }) => ({ planId, topic }));
+  const fault = row ? `more than one ${what}: ${listed.map(({ planId }) => planId).join(', ')}` : `no ${what}`;
+  throw new HubError('BAD_INPUT', `${name} holds ${fault}; give a planId`, { candidates: listed });
+}
+
+/** The card that a seat means when it names none. A feature comes after its subtasks. */
+function heldCard(
+  { plans, seats }: BoardParts,
+  seat: Seat,
+  ordinal: number | undefined,
+  root: string | undefined,
+): PlanRow {
+  const held = seats.heldBy(seat).filter((row) => root === undefined || row.root === root);
+  if (ordinal !== undefined) {
+    const subtasks = plans.subtasksOf(
+      only(
+        held.filter(({ isFeature }) => isFeature),
+        'feature',
+        seat,
+      ).planId,
+    );
+    const subtask = subtasks[ordinal - 1];
+    if (!subtask) throw new HubError('BAD_INPUT', `ordinal must be 1 to ${subtasks.length}`);
+    return subtask;
+  }
+  const candidates = held.flatMap((row) => {
+    const open = plans.subtasksOf(row.planId).filter(({ completedAt, closedAt }) => !completedAt && !closedAt);
+    return open.length > 0 ? open : row;
+  });
+  return only([...new Map(candidates.map((row) => [row.planId, row])).values()], 'unfinished card', seat);
+}
+
+export function workActions(board: BoardParts) {
+  const { plans, workspaces, seats, dispatcher, worktrees, view } = board;
+  return {
+    dispatch: routed('POST', '/kanban/dispatch', {
+      name: 'kanban_dispatch',
+      description:
+        "Moves a card to the column that its complexity picks, and gives it to a seat of that column's role.",
+      input: z.object({
+        plan: path,
+        targetColumn: name.default('auto'),
+        from: name.optional(),
+        seat: name.optional(),
+        worktree: flag.default(false),
+        workspaceRoot,
+      }),
+      async run(input, { caller }) {
+        const row = planNamed(board, input.plan, input.workspaceRoot, caller);
+        const { planId, root, complexity } = row;
+        const isAuto = input.targetColumn.toLowerCase() === 'auto';
+        const column = isAuto ? dispatcher.routedColumn(row) : columnNamed(input.targetColumn);
+        const role = dispatcher.roleOf(column);
+        const sender = input.from
+          ? seats.sender(input.from, caller)
+          : seats.reachable(caller).find(({ address }) => address === caller.address);
+        const { seat, teamRouting } = input.seat
+          ? { seat: seats.resolve(input.seat, caller), teamRouting: undefined }
+          : seats.pick(role, root, caller, sender);
+        if (input.worktree) await worktrees.ensure(row);
+        const sent = await dispatcher.dispatch({ planId, seat, column }, caller);
+        const { dispatchedAt, waitsFor, git } = view.plan(plans.get(planId), caller);
+        const routing = `${isAuto ? `complexity ${complexity}` : 'as asked'}: ${column.id}`;
+        const moved = row.kanbanColumn !== column.id;
+        const card = {
+          planId,
+          targetColumn: column.id,
+          role,
+          moved,
+          dispatched: true,
+          dispatchedAt,
+          waitsFor,
+          worktree: git?.path,
+        };
+        return { ...card, seat: seat.name, address: seat.address, routing, teamRouting, ...sent };
+      },
+    }),
+    next: routed('POST', '/kanban/queue/next', {
+      name: 'kanban_next',
+      description: 'Gives the first staged card that is ready to the seat that asks.',
+      input: z.object({ from: name.optional(), workspaceRoot }),
+      run({ from, workspaceRoot }, { caller }) {
+        const seat = seats.sender(from, caller);
+        return dispatcher.next(workspaces.rootOf(workspaceRoot, { cwd: seat.root ?? seat.cwd }), seat, caller);
+      },
+    }),
+    complete: routed('POST', '/kanban/task/complete', {
+      name: 'kanban_complete',
+      description: 'Marks a card as finished.',
+      input: z.object({
+        from: name.optional(),
+        planId: name.optional(),
+        ordinal: z.number().int().min(1).optional(),
+        outcome: text.max(4000).optional(),
+        note: text.max(4000).optional(),
+        workspaceRoot,
+      }),
+      run({ from, planId, ordinal, workspaceRoot, ...report }, { caller }) {
+        if (planId && ordinal) throw new HubError('BAD_INPUT', 'give planId or ordinal, not both');
+        const root = workspaceRoot && workspaces.rootOf(workspaceRoot, caller);
+        const row = planId ? workspaces.plan(planId, root) : heldCard(board, seats.sender(from, caller), ordinal, root);
+        return { planId: row.planId, ...dispatcher.complete(row, report, caller) };
+      },
+    }),
+    worktrees: routed('GET', '/worktree/list', {
+      name: 'worktree_list',
+      description: "The plans' worktrees, each with a fresh look at its commits and changes.",
+      input: z.object({ workspaceRoot }),
+      async run({ workspaceRoot }, { caller }) {
+        const rows = [];
+        for (const worktree of worktrees.all(workspaces.rootOf(workspaceRoot, caller))) {
+          const git = worktree.status === 'active' ? await worktrees.freshGitOf(worktree) : undefined;
+          rows.push({ ...worktreeRowOf(worktree), ahead: git?.ahead, dirty: git?.dirty, problem: git?.problem });
+        }
+        return rows;
+      },
+    }),
+    addWorktree: routed('POST', '/worktree/create', {
+      name: 'worktree_create',
+      description: "Gives a plan a worktree, or a subtask its feature's.",
+      input: z.object({ planId: name, workspaceRoot }),
+      async run({ planId, workspaceRoot }) {
+        const row = workspaces.plan(planId, workspaceRoot);
+        const existing = worktrees.activeFor(row);
+        if (existing) throw new HubError('CONFLICT', `${planId} has the worktree ${existing.path} already`);
+        const worktree = worktreeRowOf(await worktrees.ensure(row));
+        return { worktreeId: worktree.id, ...worktree };
+      },
+    }),
+    cleanup: routed('POST', '/worktree/cleanup', {
+      name: 'worktree_remove_merged',
+      description: 'Removes a worktree and its branch, unless it is unmerged, dirty or in use.',
+      input: z.object({ worktreeId: name.optional(), branch: path.optional(), workspaceRoot }),
+      async run({ worktreeId, branch, workspaceRoot }, { caller }) {
+        if (!worktreeId === !branch) throw new HubError('BAD_INPUT', 'give worktreeId or branch');
+        const roots = worktreeId && !workspaceRoot ? workspaces.roots() : [workspaces.rootOf(workspaceRoot, caller)];
+        const worktree = roots
+          .flatMap((root) => worktrees.all(root))
+          .findLast((row) => row.id === worktreeId || row.branch === branch);
+        if (!worktree) throw new HubError('NOT_FOUND', `there is no worktree ${worktreeId ?? branch}`);
+        await worktrees.remove(worktree.id);
+        return { worktreeId: worktree.id, branch: worktree.branch };
+      },
+    }),
+  };
+}

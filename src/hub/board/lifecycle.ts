@@ -1,0 +1,98 @@
+/** Making, moving and deleting cards. */
+import type { ColumnId } from '../../protocol/board.ts';
+import { HubError } from '../errors.ts';
+import { slugOf } from '../git/worktree.ts';
+import { isWaitingColumn } from './columns.ts';
+import type { Ground } from './ground.ts';
+import { type Draft, renderPlan } from './plan-file.ts';
+import { createPlanFile, PLANS_FOLDER, removePlanFile } from './plan-folder.ts';
+import { type Changes, now, type PlanRow } from './plan-table.ts';
+
+export const RELEASED = {
+  dispatchedAt: null,
+  reportDue: 0,
+  seatAddress: null,
+  seatName: null,
+  seatProvider: null,
+} as const;
+export const UNFINISHED = { completedAt: null, outcome: null, note: null } as const;
+
+/** Nothing if the file's name is taken. */
+export function tryCreatePlan(
+  { plans, workspaces }: Ground,
+  root: string,
+  slug: string,
+  draft: Draft,
+): PlanRow | undefined {
+  const file = `${slug}.md`;
+  const importer = workspaces.importer(root);
+  importer.import();
+  if (!createPlanFile(root, file, renderPlan(draft))) return undefined;
+  try {
+    importer.importAsNew(file);
+  } catch (error) {
+    // Or a second try would find the name taken.
+    removePlanFile(root, file);
+    throw error;
+  }
+  return plans.all(root).find((row) => row.file === file && !row.missingSince);
+}
+
+export function createPlan(ground: Ground, root: string, draft: Draft, slug = slugOf(draft.title) || 'plan'): PlanRow {
+  const row = tryCreatePlan(ground, root, slug, draft);
+  if (!row) throw new HubError('CONFLICT', `${PLANS_FOLDER}/${slug}.md exists already; give another slug`);
+  return row;
+}
+
+/** A feature's subtasks go where it goes, except one that was completed ahead of it. */
+export function followersOf({ plans }: Ground, row: PlanRow): PlanRow[] {
+  if (!row.isFeature) return [];
+  return plans
+    .subtasksOf(row.planId)
+    .filter(({ closedAt }) => closedAt === null || (row.closedAt !== null && closedAt >= row.closedAt));
+}
+
+/** What entering a column does to a card. */
+export function entering({ plans }: Ground, kanbanColumn: ColumnId): Changes {
+  const isClosed = kanbanColumn === 'COMPLETED';
+  return {
+    ...(isWaitingColumn(kanbanColumn) && { ...RELEASED, ...UNFINISHED }),
+    ...(isClosed && { dispatchedAt: null, reportDue: 0 }),
+    kanbanColumn,
+    position: plans.lastPosition() + 1,
+    closedAt: isClosed ? now() : null,
+    archived: 0,
+  };
+}
+
+/** To the end of the column, or to just before another card in it. Returns the ids of the cards that moved. */
+export function movePlan(ground: Ground, row: PlanRow, column: ColumnId, before?: PlanRow): string[] {
+  const { store, plans } = ground;
+  if (before && (before.kanbanColumn !== column || before.planId === row.planId)) {
+    throw new HubError('CONFLICT', `beforePlanId must be another card in ${column}`);
+  }
+  const isArchived = plans.archiveTest();
+  const moving = [row, ...followersOf(ground, row)].filter((card) => card.kanbanColumn !== column || isArchived(card));
+  store.transaction(() => {
+    for (const { planId } of moving) plans.update(planId, entering(ground, column));
+    if (before) plans.update(row.planId, { position: plans.makeRoomBefore(before) });
+  });
+  return [...new Set([...(before ? [row] : []), ...moving].map(({ planId }) => planId))];
+}
+
+/** A feature's subtasks stay, as plans of their own. */
+export function deletePlans(
+  { store, plans }: Ground,
+  rows: readonly PlanRow[],
+  { withFiles }: { withFiles: boolean },
+): void {
+  store.transaction(() => {
+    for (const { planId } of rows) {
+      for (const subtask of plans.subtasksOf(planId, { missingToo: true }))
+        plans.update(subtask.planId, { featureId: null, ordinal: null });
+      plans.remove(planId);
+    }
+    // A missing card's name may be another plan's by now.
+    for (const { root, file, missingSince } of rows) if (withFiles && !missingSince) removePlanFile(root, file);
+  });
+}
