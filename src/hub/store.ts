@@ -82,8 +82,9 @@ export class Store {
     try {
       return use();
     } catch (error) {
-      const { errcode } = error as { errcode?: number };
-      if (errcode === undefined || CALLERS_FAULTS.includes(errcode & 0xff)) throw error;
+      // A failure between the rows of `all` comes with no number.
+      const { code, errcode = 0 } = error as { code?: string; errcode?: number };
+      if (code !== 'ERR_SQLITE_ERROR' || CALLERS_FAULTS.includes(errcode & 0xff)) throw error;
       throw new HubError('STORE_UNAVAILABLE', `${this.#path}: ${messageOf(error)}`);
     }
   }
