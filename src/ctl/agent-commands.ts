@@ -17,12 +17,14 @@ export const AGENT_COMMANDS: Record<string, CtlCommand> = {
       yes: { type: 'boolean', describe: 'Do not ask first' },
       'dry-run': { type: 'boolean', describe: 'Only show the changes' },
       remove: { type: 'boolean', describe: 'Take them out again' },
+      mcp: { type: 'boolean', describe: "Give the agents the hub's tools instead" },
       service: { type: 'boolean', describe: 'Install the systemd user units instead, and start the daemon' },
     },
-    local: async (invocation) =>
-      invocation.switches.has('service')
-        ? (await import('./setup/service.ts')).setupService(invocation)
-        : (await import('./setup/run.ts')).setup(invocation),
+    async local(invocation) {
+      const { switches } = invocation;
+      if (switches.has('service')) await (await import('./setup/service.ts')).setupService(invocation);
+      if (switches.has('mcp') || !switches.has('service')) await (await import('./setup/run.ts')).setup(invocation);
+    },
   },
   name: {
     describe: "Show or set a project's names: resolve, abbrev, full, set DIR ABBREV or set-full",

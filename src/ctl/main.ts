@@ -5,12 +5,8 @@ import { exitWhenOutputCloses, runProgram } from '../protocol/program.ts';
 import { CTL } from './commands.ts';
 
 exitWhenOutputCloses();
-if (process.argv[2] === '--get-yargs-completions') {
-  await (await import('../protocol/help.ts')).printCompletions(CTL, process.argv.slice(2));
-} else {
-  await runProgram(CTL, async (invocation, command) => {
-    if (!command) return;
-    if ('local' in command) return command.local(invocation);
-    process.stdout.write(await command.quick({ ...invocation, ask: askAt(socketPathOf(invocation)), stdin: '' }));
-  });
-}
+await runProgram(CTL, async (invocation, command) => {
+  if (!command) return;
+  if ('local' in command) return command.local(invocation);
+  process.stdout.write(await command.quick({ ...invocation, ask: askAt(socketPathOf(invocation)), stdin: '' }));
+});

@@ -54,6 +54,8 @@ export interface Action<Schema extends z.ZodObject = z.ZodObject, Output = unkno
   readonly tool?: boolean;
   /** It may wait for minutes, so a client that has MCP Tasks gets one. */
   readonly long?: boolean;
+  /** What it returns is already an MCP tool's result, with content blocks. */
+  readonly givesToolResult?: boolean;
   /** Its result is never stored, so a retry cannot have it again. */
   readonly secret?: boolean;
   readonly route?: Route;

@@ -1,4 +1,4 @@
-import { messageOf } from '../protocol/errors.ts';
+import { codeOf, messageOf } from '../protocol/errors.ts';
 
 /** Callers branch on the code, never on the message. Each has its HTTP status. */
 export const STATUS_OF = {
@@ -7,6 +7,7 @@ export const STATUS_OF = {
   FORBIDDEN: 403,
   NOT_FOUND: 404,
   CONFLICT: 409,
+  RESULT_NOT_KEPT: 410,
   TOO_LARGE: 413,
   UNSUPPORTED: 422,
   LIMIT_REACHED: 429,
@@ -37,5 +38,7 @@ export class HubError extends Error {
 }
 
 export function asHubError(error: unknown): HubError {
-  return error instanceof HubError ? error : new HubError('FAILED', messageOf(error));
+  if (error instanceof HubError) return error;
+  if (codeOf(error) !== 'ERR_MODULE_NOT_FOUND') return new HubError('FAILED', messageOf(error));
+  return new HubError('HUB_UNAVAILABLE', 'Switchboard was upgraded under this hub; end it with `switchboard-hub stop`');
 }

@@ -7,6 +7,7 @@ import { log } from '../protocol/log.ts';
 import { checkSocketPath, hubFolder } from '../protocol/paths.ts';
 import { agentsWith } from '../seams/agents/registry.ts';
 import { Lock, LockHeldError } from '../seams/process/lock.ts';
+import { peerPidOf } from '../seams/process/native.ts';
 import { startBoard } from './board/start.ts';
 import { startCards } from './cards/start.ts';
 import type { HubContext } from './context.ts';
@@ -16,7 +17,7 @@ import { createApp } from './http/app.ts';
 import { serveChanges } from './http/changes.ts';
 import { Port } from './http/port.ts';
 import { catalogAction } from './http/routes.ts';
-import { listenOnSocket, peerPidOf } from './http/socket.ts';
+import { listenOnSocket } from './http/socket.ts';
 import { identifier } from './identify.ts';
 import { serveOverHttp } from './mcp/http.ts';
 import { McpParts } from './mcp/parts.ts';
@@ -25,9 +26,11 @@ import { serveOnSocket } from './mcp/socket.ts';
 import { Operations } from './operations.ts';
 import { startPage } from './page/start.ts';
 import { startPeers } from './peers/start.ts';
+import { startProviders } from './providers/start.ts';
 import { Registry } from './registry.ts';
 import { Signal } from './signal.ts';
 import { Store } from './store.ts';
+import { successionRoutes } from './succession.ts';
 import { Tokens } from './tokens.ts';
 import { startWorkers } from './workers/start.ts';
 
@@ -36,19 +39,20 @@ export interface HubOptions {
   readonly daemonSocketPath: string;
   /** Overrides config.json. */
   readonly http?: Partial<HttpSettings>;
+  readonly isOnDemand: boolean;
 }
 
 export interface RunningHub {
   readonly url: string | undefined;
-  /** To call before exiting. */
-  close(): void;
+  exit(code: number): never;
 }
 
 function becomeSoleWriter(folder: string): void {
   try {
     new Lock(join(folder, 'lock')).hold();
   } catch (error) {
-    throw error instanceof LockHeldError ? new Error(`another hub is already running (${error.message})`) : error;
+    if (!(error instanceof LockHeldError)) throw error;
+    throw new Error(`another hub is already running (${error.message}); \`switchboard-hub stop\` ends it`);
   }
 }
 
@@ -84,6 +88,7 @@ export async function startHub({ socketPath, daemonSocketPath, ...options }: Hub
   startBoard(hub, peers, workers);
   registry.add(catalogAction(registry));
   await startPage(hub);
+  startProviders(hub);
 
   const identify = identifier(hub, workers, agents);
   const app = createApp(hub.registry, ({ env }) => identify({ pid: peerPidOf(env.incoming.socket), isMcp: false }));
@@ -91,11 +96,15 @@ export async function startHub({ socketPath, daemonSocketPath, ...options }: Hub
   const createServer = serverFactory(hub);
   serveOverHttp(hub, createServer);
   const url = http.port === undefined ? undefined : await hub.port.open();
-  serveOnSocket(await listenOnSocket(app, socketPath), registry, identify, createServer);
-  const close = () => {
+  const exit = (code: number) => {
     rmSync(socketPath, { force: true });
     stopping.abort();
-    hub.store.close();
+    store.close();
+    return process.exit(code);
   };
-  return { url, close };
+  const isBusy = () => registry.isMutating || workers.list().length > 0;
+  const front = successionRoutes({ isOnDemand: options.isOnDemand, url: () => hub.port.url, isBusy, exit });
+  front.notFound(({ req, env }) => app.fetch(req.raw, env));
+  serveOnSocket(await listenOnSocket(front, socketPath), registry, identify, createServer);
+  return { url, exit };
 }

@@ -6,6 +6,7 @@ import type { Store } from './store.ts';
 
 export const KEPT_MS = 7 * 24 * 3_600_000;
 export const KEPT_PER_CALLER = 10_000;
+const MAX_RESULT_CHARS = 256 * 1024;
 
 type Outcome = { readonly data?: unknown } | { readonly failure: HubError['body'] };
 
@@ -43,6 +44,12 @@ function fingerprintOf(name: string, input: object): string {
   return createHash('sha256')
     .update(JSON.stringify([name, input], withSortedKeys))
     .digest('base64');
+}
+
+function outcomeOf({ secret }: Action, data: unknown): Outcome {
+  if (!secret && JSON.stringify({ data }).length <= MAX_RESULT_CHARS) return { data };
+  const why = secret ? 'is shown only once' : 'was too long to keep';
+  return { failure: new HubError('RESULT_NOT_KEPT', `that request was carried out, but its result ${why}`).body };
 }
 
 function replay(requestId: string, recorded: Row['outcome']): unknown {
@@ -87,11 +94,10 @@ export class Operations {
       const sql = 'UPDATE operations SET outcome = ?, finished_at = ? WHERE caller = ? AND request_id = ?';
       this.#store.run(sql, JSON.stringify(outcome), Date.now(), ...key);
     };
-    const withheld = new HubError('CONFLICT', `request ${requestId} is done, and its result is shown only once`);
     const run = new Run((signal) =>
       (async () => action.run(input, { ...call, signal }))().then(
         (data) => {
-          finish(action.secret ? { failure: withheld.body } : { data });
+          finish(outcomeOf(action, data));
           return data;
         },
         (error) => {

@@ -14,6 +14,7 @@ export class Registry {
   readonly #actions = new Map<string, Action>();
   readonly #visitors: ((action: Action) => void)[] = [];
   readonly #operations: Operations;
+  #mutations = 0;
 
   constructor(operations: Operations) {
     this.#operations = operations;
@@ -32,6 +33,10 @@ export class Registry {
     const present = this.list();
     this.#visitors.push(visit);
     for (const action of present) visit(action);
+  }
+
+  get isMutating(): boolean {
+    return this.#mutations > 0;
   }
 
   list(): Action[] {
@@ -59,6 +64,13 @@ export class Registry {
     if (action.readOnly) return action.run(this.parse(action, input), call);
     const { requestId, ...rest } = this.parse({ input: RETRIABLE }, input);
     const parsed = this.parse(action, rest);
-    return requestId ? this.#operations.once(String(requestId), action, parsed, call) : action.run(parsed, call);
+    this.#mutations++;
+    try {
+      return await (requestId
+        ? this.#operations.once(String(requestId), action, parsed, call)
+        : action.run(parsed, call));
+    } finally {
+      this.#mutations--;
+    }
   }
 }

@@ -20,6 +20,7 @@ import {
   notificationsSchema,
 } from './notification-settings.ts';
 import { defaultConfigPath } from './paths.ts';
+import { type ProviderSettings, providerSchema } from './provider-settings.ts';
 import { sessionSchema } from './snapshot.ts';
 import { DEFAULT_WORKERS, NO_WORKERS, type WorkerSettings, workersSchema } from './worker-settings.ts';
 
@@ -52,6 +53,7 @@ export interface Config {
   readonly agents: ReadonlyMap<string, AgentEntry | false>;
   readonly notifications: NotificationSettings;
   readonly http: HttpSettings;
+  readonly providers: ReadonlyMap<string, ProviderSettings>;
   readonly workers: WorkerSettings;
   readonly messages: MessageSettings;
   readonly events: EventSettings;
@@ -128,24 +130,28 @@ class Document {
   }
 }
 
-function readAgent(name: string, node: Node, document: Document): AgentEntry | false | undefined {
+function hasGoodName(name: string, node: Node, document: Document): true | undefined {
   if (!/^[a-z][a-z0-9_-]{0,31}$/.test(name)) {
     return document.complain(node, 'needs a name of up to 32 lower-case letters, digits, - or _');
   }
-  // A session's block is keyed by its agent's name.
+  // A session's block is keyed by its agent's name, and so is a token's grant.
   if (Object.hasOwn(sessionSchema.entries, name)) {
     return document.complain(node, 'needs another name: this one is a built-in agent or a field of state.json');
   }
-  return node.value === false ? false : document.object(node, agentEntry);
+  return true;
+}
+
+function readEntries<Entry>(section: Node | undefined, document: Document, read: (node: Node) => Entry | undefined) {
+  const entries = new Map<string, Entry>();
+  for (const [name, node] of document.members(section)) {
+    const entry = hasGoodName(name, node, document) && read(node);
+    if (entry !== undefined) entries.set(name, entry);
+  }
+  return entries;
 }
 
 function readAgents(section: Node | undefined, document: Document): Config['agents'] {
-  const agents = new Map<string, AgentEntry | false>();
-  for (const [name, node] of document.members(section)) {
-    const entry = readAgent(name, node, document);
-    if (entry !== undefined) agents.set(name, entry);
-  }
-  return agents;
+  return readEntries(section, document, (node) => (node.value === false ? false : document.object(node, agentEntry)));
 }
 
 function readNotifications(section: Node | undefined, document: Document): NotificationSettings {
@@ -165,6 +171,7 @@ const DEFAULTS: Config = {
   messages: DEFAULT_MESSAGES,
   events: DEFAULT_EVENTS,
   board: DEFAULT_BOARD,
+  providers: new Map(),
   workers: DEFAULT_WORKERS,
   remotes: [],
 };
@@ -206,6 +213,7 @@ export async function parseConfig(text: string, path = defaultConfigPath()): Pro
     messages: section('messages', messagesSchema) ?? DEFAULT_MESSAGES,
     events: section('events', eventsSchema) ?? DEFAULT_EVENTS,
     board: section('board', boardSchema) ?? DEFAULT_BOARD,
+    providers: readEntries(sections.get('providers'), document, (node) => document.object(node, providerSchema)),
     workers: readWorkers(sections.get('workers'), document, isFileIgnored),
     remotes: readRemotes(sections.get('remotes'), document),
   };

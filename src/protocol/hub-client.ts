@@ -3,8 +3,35 @@ import { once } from 'node:events';
 import { type IncomingMessage, request } from 'node:http';
 import type { Socket } from 'node:net';
 import { json } from 'node:stream/consumers';
+import { connect, NoDaemonError } from './client.ts';
+import { defaultHubSocketPath } from './paths.ts';
 
 export const MAX_BODY_BYTES = 1024 * 1024;
+export const HUB_UNIT = 'switchboard-hub.service';
+const ANSWER_TIMEOUT_MS = 15_000;
+
+export interface AboutHub {
+  readonly pid: number;
+  readonly version: string;
+  /** Present while its port is open. */
+  readonly url?: string;
+  /** Its package has been replaced since it started, or the asker's is newer. */
+  readonly isOutdated: boolean;
+}
+
+export function connectIfRunning(): Promise<Socket | undefined> {
+  return connect(defaultHubSocketPath()).catch((error) => {
+    if (error instanceof NoDaemonError) return undefined;
+    throw error;
+  });
+}
+
+/** For a request that a working hub answers at once. */
+export function withPatience(socket: Socket): Socket {
+  return socket.setTimeout(ANSWER_TIMEOUT_MS, () => {
+    socket.destroy(new Error(`the hub did not answer within ${ANSWER_TIMEOUT_MS / 1000} s`));
+  });
+}
 
 /** One request on a connected socket. The body is JSON text. */
 export async function requestOn(socket: Socket, method: string, path: string, body = ''): Promise<IncomingMessage> {

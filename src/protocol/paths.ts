@@ -85,6 +85,10 @@ export function hubFolder(): string {
   return join(stateFolder(), 'hub');
 }
 
+export function unitPath(unit: string): string {
+  return join(configHome(), 'systemd/user', unit);
+}
+
 export function historySettingsPath(): string {
   return join(configHome(), 'switchboard/history.json');
 }

@@ -5,6 +5,10 @@ import { messageOf, UsageError } from './errors.ts';
 declare const PACKAGE_VERSION: string;
 export const VERSION = PACKAGE_VERSION;
 
+export function isOlder(version: string, other: string): boolean {
+  return version.localeCompare(other, 'en', { numeric: true }) < 0;
+}
+
 export interface Failure {
   readonly exitCode: number;
   readonly message: string;
@@ -21,8 +25,10 @@ export async function runProgram<Subcommand extends Command>(
   program: Program<Subcommand>,
   main: (invocation: Invocation, command?: Subcommand) => Promise<void>,
 ): Promise<void> {
+  const args = process.argv.slice(2);
+  if (args[0] === '--get-yargs-completions') return (await import('./help.ts')).printCompletions(program, args);
   try {
-    const line = parseCommandLine(program, process.argv.slice(2));
+    const line = parseCommandLine(program, args);
     if (line.wants === 'run') await main(line, line.command);
     else if (line.wants === 'version') console.log(`${program.name} ${VERSION}`);
     else console.log(await (await import('./help.ts')).helpText(program, line.topic));

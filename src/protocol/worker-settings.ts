@@ -28,12 +28,14 @@ function table<Value extends v.GenericSchema>(key: v.GenericSchema<string>, valu
 }
 
 const word = text(/^[^\0]*$/, 'text, in quotes');
-const variables = table(text(/^\w+$/, 'the name of an environment variable'), word);
+export const variables = table(text(/^\w+$/, 'the name of an environment variable'), word);
+export const commandWords = v.pipe(v.array(word, NOT_A_LIST), v.nonEmpty('must name a program'));
+export const homePath = text(/^(\/|~$|~\/)[^\0]*$/, 'a path that starts with / or ~/');
 const PROVIDER_KEYS = ['command', 'model', 'env'];
 
 const provider = v.objectWithRest(
   {
-    command: v.optional(v.pipe(v.array(word, NOT_A_LIST), v.nonEmpty('must name a program'))),
+    command: v.optional(commandWords),
     model: v.optional(text(/^[^\0]+$/, 'the name of a model')),
     env: variables,
   },
@@ -48,7 +50,7 @@ export const workersSchema = v.strictObject({
   idle: period('30m'),
   max_task: period('8h'),
   result_chars: whole(8000, 100, 1_000_000),
-  folders: v.optional(v.array(text(/^(\/|~$|~\/)[^\0]*$/, 'a path that starts with / or ~/'), NOT_A_LIST), []),
+  folders: v.optional(v.array(homePath, NOT_A_LIST), []),
   env: variables,
   providers: table(
     text(/^[a-z][a-z0-9_-]{0,31}$/, 'named with up to 32 lower-case letters, digits, - or _'),

@@ -13,7 +13,7 @@ function verify(world, folder, env = {}) {
 }
 
 test('systemd accepts the shipped units without a remark', async ({ world }) => {
-  expect(UNITS).toHaveLength(3);
+  expect(UNITS).toHaveLength(4);
   expect(await verify(world, join(ROOT, 'systemd'))).toEqual({ code: 0, stdout: '', stderr: '' });
 });
 

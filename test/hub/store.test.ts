@@ -33,7 +33,7 @@ test('a file that is no database is named and left alone', ({ world }) => {
 hubTest('there is one hub, and it names an action that it lacks', async ({ world, hub }) => {
   expect(await world.run('switchboard-hub', ['serve'])).toMatchObject({
     code: 1,
-    stderr: `switchboard-hub: another hub is already running (pid ${hub.pid})\n`,
+    stderr: `switchboard-hub: another hub is already running (pid ${hub.pid}); \`switchboard-hub stop\` ends it\n`,
   });
   await expect(hub.call('nothing')).rejects.toMatchObject({ code: 'NOT_FOUND' });
 });

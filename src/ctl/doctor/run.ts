@@ -8,6 +8,7 @@ import { agentFindings, type DaemonView } from './agents.ts';
 import type { Finding } from './finding.ts';
 import { historyFindings } from './history.ts';
 import { hostFindings } from './hosts.ts';
+import { hubFindings } from './hub.ts';
 import { notificationFinding } from './notifications.ts';
 import { projectFindings } from './projects.ts';
 import { restartCommand, serviceFindings, startCommand } from './service.ts';
@@ -51,6 +52,7 @@ export async function doctor(invocation: Invocation): Promise<void> {
     running,
     ...(daemon ? await standingFindings(socketPathOf(invocation)) : []),
     ...runtimeFindings(),
+    ...(await hubFindings(agents)),
     ...serviceFindings(),
     ...kernelFindings(),
     ...(daemon ? desktopFindings(daemon.snapshot) : []),

@@ -1,8 +1,9 @@
 import { existsSync } from 'node:fs';
 import { messageOf } from '../../protocol/errors.ts';
+import { unitPath } from '../../protocol/paths.ts';
 import { attempt } from '../../seams/process/files.ts';
 import type { RunningDaemon } from '../setup/running-daemon.ts';
-import { DAEMON_UNIT, launcherPath, planServiceFiles, UNITS, unitPath } from '../setup/service-files.ts';
+import { DAEMON_UNIT, launcherPath, planServiceFiles, UNITS } from '../setup/service-files.ts';
 import { systemctlLine, type UnitState, unitState } from '../setup/systemctl.ts';
 import type { Finding } from './finding.ts';
 
@@ -29,7 +30,7 @@ function unitFinding(unit: string, { trouble, needsReload, isActive, isEnabled }
   if (needsReload) return finding('note', 'has changed on disk', systemctlLine(['daemon-reload']));
   if (isActive && (isEnabled || unit !== DAEMON_UNIT)) return finding('ok', 'is running');
   if (isEnabled) return finding('note', 'is enabled, but not running', systemctlLine(['start', unit]));
-  // Each machine chooses its own renderer, or none.
+  // Each machine chooses its own renderer, or none, and the hub starts on first use.
   if (unit !== DAEMON_UNIT) return [];
   return finding('note', 'does not start at login', systemctlLine(['enable', unit]));
 }

@@ -43,7 +43,7 @@ export function runtimeFindings(): Finding[] {
 
 /** What only the daemon can know. One of another version may not answer. */
 export async function standingFindings(socketPath: string): Promise<Finding[]> {
-  const { faults } = await askAt(socketPath)({ cmd: 'faults' }).catch(() => ({ faults: [] }));
+  const { faults = [] } = await askAt(socketPath)({ cmd: 'faults' }).catch(() => ({ faults: [] }));
   return faults.map(({ subject, message, fix }) => ({
     subject: 'Daemon',
     state: 'fault',

@@ -1,4 +1,4 @@
-/** How an agent's hook can reach this package. */
+/** How an agent can reach this package. */
 import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
@@ -7,6 +7,7 @@ import { DIST } from '../../protocol/installation.ts';
 import { pathFolders } from '../../seams/agents/install-locations.ts';
 import { isSameFile } from '../../seams/process/files.ts';
 import type { HookProgram } from './hook-settings.ts';
+import { HUB_PROGRAM } from './server-entry.ts';
 
 const CTL = 'switchboard-ctl';
 
@@ -15,9 +16,9 @@ export function lastingFolders(): string[] {
   return pathFolders().filter((folder) => !folder.endsWith('/node_modules/.bin'));
 }
 
-function ctlOnPath(): string | undefined {
+function findOnPath(name: string): string | undefined {
   return lastingFolders()
-    .map((folder) => join(folder, CTL))
+    .map((folder) => join(folder, name))
     .find((path) => existsSync(path));
 }
 
@@ -26,12 +27,20 @@ function unquote(word: string): string {
   return bare.replace(/^(~|\$HOME|\$\{HOME\})(?=\/)/, () => homedir());
 }
 
-export function hookProgram(): HookProgram {
-  const own = join(DIST, CTL);
-  const onPath = ctlOnPath();
+function programNamed(name: string, own: string, spell: (path: string) => string): HookProgram {
+  const onPath = findOnPath(name);
   return {
     // The bare name survives upgrades, and suits dotfiles that other machines share.
-    word: onPath && isSameFile(onPath, own) ? CTL : shellWord(own),
-    works: (word) => (word === CTL ? onPath !== undefined : unquote(word).includes('$') || existsSync(unquote(word))),
+    word: onPath && isSameFile(onPath, own) ? name : spell(own),
+    works: (word) => (word === name ? onPath !== undefined : unquote(word).includes('$') || existsSync(unquote(word))),
   };
+}
+
+export function hookProgram(): HookProgram {
+  return programNamed(CTL, join(DIST, CTL), shellWord);
+}
+
+/** Agents start an MCP server with no shell. */
+export function hubProgram(): HookProgram {
+  return programNamed(HUB_PROGRAM, join(DIST, `${HUB_PROGRAM}.js`), (path) => path);
 }

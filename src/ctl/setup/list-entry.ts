@@ -4,18 +4,28 @@ import type { EntryIntegration } from '../../seams/agents/agent.ts';
 import type { Edit } from './hook-settings.ts';
 import { append, nodeAt, parseDocument, remove } from './json-edit.ts';
 
-const parse = (text: string) => parseDocument(text, { allowTrailingComma: true });
+export const parseSettings = (text: string) => parseDocument(text, { allowTrailingComma: true });
+
+/** A formatter's trailing comma cannot stay behind alone. */
+export function removeMember(text: string, value: Node): string {
+  const container = value.parent?.type === 'property' ? value.parent.parent : value.parent;
+  const end = value.offset + value.length;
+  return remove(
+    container?.children?.length === 1 ? text.slice(0, end) + text.slice(end).replace(/^\s*,/, '') : text,
+    value,
+  );
+}
 
 function entryIn(list: Node | undefined, value: string): Node | undefined {
   return list?.type === 'array' ? list.children?.find((item) => item.value === value) : undefined;
 }
 
 export function isListEmpty(text: string, { key }: EntryIntegration): boolean {
-  return nodeAt(parse(text), [key])?.children?.length === 0;
+  return nodeAt(parseSettings(text), [key])?.children?.length === 0;
 }
 
 export function addEntry(text: string, { key, value }: EntryIntegration): Edit {
-  const root = parse(text);
+  const root = parseSettings(text);
   const list = nodeAt(root, [key]);
   if (list && list.type !== 'array') throw new Error(`its "${key}" is not an array`);
   if (entryIn(list, value)) return { text, changes: [] };
@@ -23,13 +33,9 @@ export function addEntry(text: string, { key, value }: EntryIntegration): Edit {
 }
 
 export function removeEntry(original: string, { key, value }: EntryIntegration, keep: readonly string[]): Edit {
-  const list = nodeAt(parse(original), [key]);
+  const list = nodeAt(parseSettings(original), [key]);
   const entry = entryIn(list, value);
   if (!list || !entry) return { text: original, changes: [] };
   const member = list.children?.length === 1 && !keep.includes(key) ? list : entry;
-  const end = member.offset + member.length;
-  const isAlone = (member === list ? list.parent?.parent : list)?.children?.length === 1;
-  // A formatter's trailing comma cannot stay behind alone.
-  const text = isAlone ? original.slice(0, end) + original.slice(end).replace(/^\s*,/, '') : original;
-  return { text: remove(text, member), changes: [`- ${key}: ${value}`] };
+  return { text: removeMember(original, member), changes: [`- ${key}: ${value}`] };
 }

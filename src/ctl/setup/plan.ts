@@ -9,13 +9,15 @@ import type {
   HookIntegration,
   Integration,
   PluginIntegration,
+  ServerIntegration,
 } from '../../seams/agents/agent.ts';
 import { installLocations } from '../../seams/agents/install-locations.ts';
 import { attempt } from '../../seams/process/files.ts';
 import { addHooks, type Edit, emptyContainers, hookSnippet, removeHooks } from './hook-settings.ts';
-import { hookProgram } from './installation.ts';
+import { hookProgram, hubProgram } from './installation.ts';
 import { addEntry, isListEmpty, removeEntry } from './list-entry.ts';
 import { type Receipt, receiptFor, saveReceipt } from './receipts.ts';
+import { addServer, HUB_PROGRAM, hasNoServers, removeServer, serverSnippet } from './server-entry.ts';
 import { checkWritable, readUserFile, writeUserFile } from './user-file.ts';
 
 export interface Plan {
@@ -49,15 +51,24 @@ export function integrationsOf({ integration, companions = [] }: Agent): Integra
   return integration ? [integration, ...companions] : [];
 }
 
-function startingPoint(current: string | undefined): { was: Receipt['was']; base: string } {
+function startingPoint(current: string | undefined, empty = EMPTY_SETTINGS): { was: Receipt['was']; base: string } {
   if (current?.trim()) return { was: 'json', base: current };
-  return { was: current === undefined ? 'missing' : 'blank', base: EMPTY_SETTINGS };
+  return { was: current === undefined ? 'missing' : 'blank', base: empty };
 }
 
-function restored(path: string, takeOut: (keep: readonly string[]) => Edit): Rewrite {
-  const { was = 'json', empty_containers: keep = [] } = receiptFor(path) ?? {};
+/** Gemini CLI's servers share a file with its hooks, and either may be removed first. */
+function receiptKey(path: string, { kind }: Pick<Integration, 'kind'>): string {
+  return kind === 'server' ? `${path}#mcp` : path;
+}
+
+function restored(
+  path: string,
+  integration: Pick<Integration, 'kind'>,
+  takeOut: (keep: readonly string[]) => Edit,
+): Rewrite {
+  const { was = 'json', empty_containers: keep = [] } = receiptFor(receiptKey(path, integration)) ?? {};
   const { text, changes } = takeOut(keep);
-  if (text !== EMPTY_SETTINGS || was === 'json') return { text, changes };
+  if (![EMPTY_SETTINGS, ''].includes(text) || was === 'json') return { text, changes };
   // A link to it is the user's doing.
   return { text: was === 'blank' ? '' : lstatSync(path).isSymbolicLink() ? text : undefined, changes };
 }
@@ -71,7 +82,7 @@ function withHooks(path: string, current: string | undefined, integration: HookI
 
 function withoutHooks(path: string, current: string | undefined, integration: HookIntegration): Rewrite {
   if (!current?.includes('switchboard-ctl')) return { text: current, changes: [] };
-  return restored(path, (keep) => removeHooks(current, integration, keep));
+  return restored(path, integration, (keep) => removeHooks(current, integration, keep));
 }
 
 function withEntry(current: string | undefined, integration: EntryIntegration): Rewrite {
@@ -82,7 +93,19 @@ function withEntry(current: string | undefined, integration: EntryIntegration): 
 
 function withoutEntry(path: string, current: string | undefined, integration: EntryIntegration): Rewrite {
   if (!current?.includes(integration.value)) return { text: current, changes: [] };
-  return restored(path, (keep) => removeEntry(current, integration, keep));
+  return restored(path, integration, (keep) => removeEntry(current, integration, keep));
+}
+
+function withServer(path: string, current: string | undefined, integration: ServerIntegration): Rewrite {
+  const { was, base } = startingPoint(current, integration.syntax === 'json' ? EMPTY_SETTINGS : '');
+  const fresh = { was, empty_containers: hasNoServers(base, integration) ? [integration.key] : [] };
+  const receipt = base.includes(HUB_PROGRAM) ? receiptFor(receiptKey(path, integration)) : fresh;
+  return { ...addServer(base, integration, hubProgram()), receipt };
+}
+
+function withoutServer(path: string, current: string | undefined, integration: ServerIntegration): Rewrite {
+  if (!current?.includes(HUB_PROGRAM)) return { text: current, changes: [] };
+  return restored(path, integration, (keep) => removeServer(current, integration, keep));
 }
 
 function pluginSource({ source }: PluginIntegration): string {
@@ -105,6 +128,8 @@ function rewrite(path: string, current: string | undefined, integration: Integra
       return (isRemoval ? withoutHooks : withHooks)(path, current, integration);
     case 'entry':
       return isRemoval ? withoutEntry(path, current, integration) : withEntry(current, integration);
+    case 'server':
+      return (isRemoval ? withoutServer : withServer)(path, current, integration);
   }
 }
 
@@ -113,8 +138,12 @@ function byHand(integration: Integration, isRemoval: boolean): string {
     return `${isRemoval ? 'Remove' : 'Add'} "${integration.value}" in its "${integration.key}" list by hand.`;
   if (integration.kind === 'plugin')
     return isRemoval ? 'Delete it by hand.' : `Copy ${pluginSource(integration)} there by hand.`;
-  if (isRemoval) return 'Remove the switchboard-ctl entries by hand.';
-  return `Merge this into it by hand:\n${hookSnippet(integration, hookProgram().word)}`;
+  const isServer = integration.kind === 'server';
+  if (isRemoval) return `Remove the ${isServer ? 'switchboard server' : 'switchboard-ctl entries'} by hand.`;
+  const snippet = isServer
+    ? serverSnippet(integration, hubProgram().word)
+    : hookSnippet(integration, hookProgram().word);
+  return `Merge this into it by hand:\n${snippet}`;
 }
 
 export function planFor(agent: Agent, integration: Integration, isRemoval = false): Plan {
@@ -122,16 +151,19 @@ export function planFor(agent: Agent, integration: Integration, isRemoval = fals
   const plan = { agent, integration, path, changes: [], byHand: byHand(integration, isRemoval), apply() {} };
   try {
     const current = readUserFile(path);
-    const { text, changes, receipt } = rewrite(path, current, integration, isRemoval);
+    const { changes } = rewrite(path, current, integration, isRemoval);
     if (changes.length === 0) return plan;
     checkWritable(path);
     return {
       ...plan,
       changes,
       apply() {
-        writeUserFile(path, current, text);
+        // A running Claude Code rewrites the file that holds its servers every few seconds.
+        const latest = integration.kind === 'server' ? readUserFile(path) : current;
+        const { text, receipt } = rewrite(path, latest, integration, isRemoval);
+        writeUserFile(path, latest, text);
         // Without its receipt, removal still works, and may only leave an empty file.
-        attempt(() => saveReceipt(path, receipt));
+        attempt(() => saveReceipt(receiptKey(path, integration), receipt));
       },
     };
   } catch (error) {

@@ -4,6 +4,8 @@ import { AGENTS } from '../../seams/agents/registry.ts';
 import { failIfUntouched, say, shortPath, shouldApply } from './dialogue.ts';
 import { integrationsOf, isInstalled, type Plan, planFor } from './plan.ts';
 
+type PartsOf = typeof integrationsOf;
+
 function heading({ agent, path }: Plan): string {
   return `${agent.title}: ${shortPath(path)}`;
 }
@@ -33,26 +35,27 @@ function apply(plan: Plan): boolean {
 }
 
 /** Returns how many files were left untouched. */
-function applyAll(plans: readonly Plan[], isRemoval: boolean): number {
+function applyAll(plans: readonly Plan[], isRemoval: boolean, partsOf: PartsOf): number {
   const failed = plans.filter((plan) => !apply(plan));
   for (const agent of new Set(plans.map((plan) => plan.agent))) {
     if (failed.some((plan) => plan.agent === agent)) continue;
-    say(`${agent.title}: ${isRemoval ? 'removed.' : `done. ${agent.integration?.nextStep ?? ''}`}`.trimEnd());
+    say(`${agent.title}: ${isRemoval ? 'removed.' : `done. ${partsOf(agent)[0]?.nextStep ?? ''}`}`.trimEnd());
   }
   return failed.length;
 }
 
 export async function setup({ switches }: Invocation): Promise<void> {
   const isRemoval = switches.has('remove');
+  const partsOf: PartsOf = switches.has('mcp') ? ({ mcp }) => (mcp ? [mcp] : []) : integrationsOf;
   const plans = AGENTS.flatMap((agent) =>
-    isRemoval || isInstalled(agent) ? integrationsOf(agent).map((part) => planFor(agent, part, isRemoval)) : [],
+    isRemoval || isInstalled(agent) ? partsOf(agent).map((part) => planFor(agent, part, isRemoval)) : [],
   );
   for (const plan of plans) show(plan, isRemoval);
   const pending = plans.filter(({ changes }) => changes.length > 0);
   let untouched = plans.filter(({ obstacle }) => obstacle).length;
 
   if (plans.length === 0) say(`No agent is installed. Looked for ${AGENTS.map(({ title }) => title).join(', ')}.`);
-  else if (await shouldApply(pending.length, switches)) untouched += applyAll(pending, isRemoval);
+  else if (await shouldApply(pending.length, switches)) untouched += applyAll(pending, isRemoval, partsOf);
 
   failIfUntouched(untouched);
 }

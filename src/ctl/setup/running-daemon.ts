@@ -1,7 +1,7 @@
 import { askAt } from '../../protocol/client.ts';
 import { messageOf } from '../../protocol/errors.ts';
 import { installedBuild } from '../../protocol/installation.ts';
-import { VERSION } from '../../protocol/program.ts';
+import { isOlder, VERSION } from '../../protocol/program.ts';
 
 export interface RunningDaemon {
   /** Unknown for a daemon too old to say. */
@@ -15,7 +15,7 @@ export async function runningDaemon(socketPath: string): Promise<RunningDaemon> 
   try {
     const { version, build, pid } = await askAt(socketPath)({ cmd: 'version' });
     if (version !== VERSION) {
-      const age = version.localeCompare(VERSION, 'en', { numeric: true }) < 0 ? 'older' : 'newer';
+      const age = isOlder(version, VERSION) ? 'older' : 'newer';
       return { pid, mismatch: `it is version ${version}, ${age} than the installed ${VERSION}` };
     }
     return build === installedBuild() ? { pid } : { pid, mismatch: `it is not the installed build of ${VERSION}` };

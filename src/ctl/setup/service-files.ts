@@ -3,15 +3,16 @@ import { createHash } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { messageOf } from '../../protocol/errors.ts';
+import { HUB_UNIT } from '../../protocol/hub-client.ts';
 import { DIST, packagedText } from '../../protocol/installation.ts';
-import { configHome, stateFolder } from '../../protocol/paths.ts';
+import { configHome, stateFolder, unitPath } from '../../protocol/paths.ts';
 import { pathFolders } from '../../seams/agents/install-locations.ts';
 import { launcherScript, whereabouts } from './launcher.ts';
 import { checkWritable, readUserFile, writeUserFile } from './user-file.ts';
 
 export const DAEMON_UNIT = 'switchboard.service';
 export const RENDERER_UNITS = ['switchboard-waybar.service', 'switchboard-polybar.service'];
-export const UNITS = [DAEMON_UNIT, ...RENDERER_UNITS];
+export const UNITS = [DAEMON_UNIT, HUB_UNIT, ...RENDERER_UNITS];
 
 export interface FilePlan {
   readonly path: string;
@@ -22,7 +23,6 @@ export interface FilePlan {
 }
 
 export const launcherPath = () => join(stateFolder(), 'launch');
-export const unitPath = (unit: string) => join(configHome(), 'systemd/user', unit);
 
 /** The first line holds a digest of the rest, which tells an older version's file from one that the user edited. */
 function stamped(body: string): string {
@@ -43,7 +43,7 @@ export function execArgument(text: string): string {
 function unitText(shipped: string, isCheckout: boolean): string {
   const text = shipped.replace('/usr/bin/env', () => `/bin/sh ${execArgument(launcherPath())}`);
   // Only npm's links drop the extension.
-  return isCheckout ? text.replace(/^Environment=SWITCHBOARD_(BIN|POLYBAR)=.*/m, '$&.js') : text;
+  return isCheckout ? text.replace(/^Environment=SWITCHBOARD_(BIN|HUB|POLYBAR)=.*/m, '$&.js') : text;
 }
 
 /** `body` is nothing for a removal. `shipped` is the text that a copy made by hand has. */

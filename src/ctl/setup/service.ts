@@ -1,10 +1,11 @@
 /** `setup --service`: the units' files, and the service manager's part. */
 import { type Invocation, socketPathOf } from '../../protocol/command-line.ts';
 import { messageOf } from '../../protocol/errors.ts';
+import { unitPath } from '../../protocol/paths.ts';
 import { attempt } from '../../seams/process/files.ts';
 import { failIfUntouched, say, shortPath, shouldApply } from './dialogue.ts';
 import { type RunningDaemon, runningDaemon } from './running-daemon.ts';
-import { DAEMON_UNIT, type FilePlan, planServiceFiles, RENDERER_UNITS, UNITS, unitPath } from './service-files.ts';
+import { DAEMON_UNIT, type FilePlan, planServiceFiles, RENDERER_UNITS, UNITS } from './service-files.ts';
 import { systemctl, systemctlLine, unitState } from './systemctl.ts';
 
 type Call = readonly string[];

@@ -6,6 +6,7 @@ import { log } from '../../protocol/log.ts';
 import { defaultHubSocketPath, defaultSocketPath } from '../../protocol/paths.ts';
 import { VERSION } from '../../protocol/program.ts';
 import { startHub } from '../hub.ts';
+import { askToGiveWay } from './stop.ts';
 
 function httpFlags({ values: { port, address } }: Invocation): Partial<HttpSettings> {
   const flags = { ...(port && { port: /^\d+$/.test(port) ? Number(port) : -1 }), ...(address && { address }) };
@@ -17,12 +18,10 @@ function httpFlags({ values: { port, address } }: Invocation): Partial<HttpSetti
 export async function serve(invocation: Invocation): Promise<void> {
   const socketPath = defaultHubSocketPath();
   const http = httpFlags(invocation);
-  const { close, url } = await startHub({ socketPath, daemonSocketPath: defaultSocketPath(), http });
-  const stop = () => {
-    close();
-    process.exit(0);
-  };
-  for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, stop);
+  const isOnDemand = invocation.switches.has('on-demand');
+  if (!isOnDemand) await askToGiveWay('hand');
+  const { exit, url } = await startHub({ socketPath, daemonSocketPath: defaultSocketPath(), http, isOnDemand });
+  for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, () => exit(0));
   // Node would open a debugger port.
   process.on('SIGUSR1', () => {});
   process.on('uncaughtException', (error) => log(`internal error: ${error.stack}`));

@@ -4,10 +4,10 @@ import { type IncomingMessage, request } from 'node:http';
 import type { Socket } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf } from '../../protocol/errors.ts';
-import { MAX_BODY_BYTES } from '../../protocol/hub-client.ts';
+import { connectIfRunning, MAX_BODY_BYTES, withPatience } from '../../protocol/hub-client.ts';
 import { parseJsonOrNothing } from '../../protocol/json.ts';
 import { LineSplitter } from '../../protocol/lines.ts';
-import { connectIfRunning, connectToHub } from '../cli/connect.ts';
+import { connectToHub } from '../cli/connect.ts';
 import { HubError } from '../errors.ts';
 import { Ledger, type Message, refusal } from './ledger.ts';
 
@@ -32,9 +32,10 @@ function unreadable(message: string): object {
 /** Returns the tools that only read. */
 async function upgrade(socket: Socket): Promise<string[]> {
   const headers = { connection: 'upgrade', upgrade: 'mcp' };
-  const asking = request({ createConnection: () => socket, path: '/mcp', headers }).end();
+  const asking = request({ createConnection: () => withPatience(socket), path: '/mcp', headers }).end();
   asking.on('response', ({ statusCode }) => asking.emit('error', new Error(`the hub answered ${statusCode}`)));
   const [response] = (await once(asking, 'upgrade')) as [IncomingMessage];
+  socket.setTimeout(0);
   return String(response.headers['read-only']).split(',');
 }
 

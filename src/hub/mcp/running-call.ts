@@ -3,7 +3,7 @@ import { EventEmitter, on } from 'node:events';
 import type { CallToolResult, ElicitRequestParams, ElicitResult } from '@modelcontextprotocol/server';
 import type { Call } from '../action.ts';
 import type { Caller } from '../caller.ts';
-import { toolError, toolResult } from './results.ts';
+import { toolError } from './results.ts';
 
 export interface Question {
   readonly params: ElicitRequestParams;
@@ -19,11 +19,15 @@ export class RunningCall {
   readonly #steps = on(this.#emitter, 'step');
   #step: Promise<Step> | undefined;
 
-  constructor(caller: Caller, mayAsk: (params: ElicitRequestParams) => boolean, run: (call: Call) => Promise<unknown>) {
+  constructor(
+    caller: Caller,
+    mayAsk: (params: ElicitRequestParams) => boolean,
+    run: (call: Call) => Promise<CallToolResult>,
+  ) {
     this.caller = caller;
-    const askPerson: Call['askPerson'] = async (params) => (mayAsk(params) ? this.#ask(params) : undefined);
+    const askPerson: Call['askPerson'] = async (params) =>
+      mayAsk(params) && !this.#aborter.signal.aborted ? this.#ask(params) : undefined;
     void run({ caller, signal: this.#aborter.signal, askPerson })
-      .then(toolResult)
       .catch(toolError)
       .then((result) => this.#emitter.emit('step', { result }));
   }

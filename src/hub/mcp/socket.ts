@@ -2,7 +2,7 @@
 import type { Server } from 'node:http';
 import type { Socket } from 'node:net';
 import { StdioServerTransport, serveStdio } from '@modelcontextprotocol/server/stdio';
-import { peerPidOf } from '../http/socket.ts';
+import { peerPidOf } from '../../seams/process/native.ts';
 import type { Identify } from '../identify.ts';
 import type { Registry } from '../registry.ts';
 import type { Client, ServerFactory } from './server.ts';

@@ -16,6 +16,7 @@ import type { Action } from '../action.ts';
 import type { Caller } from '../caller.ts';
 import { HubError } from '../errors.ts';
 import type { Registry } from '../registry.ts';
+import { toolResult } from './results.ts';
 import { type Question, RunningCall, type Step } from './running-call.ts';
 import type { Tasks } from './tasks.ts';
 
@@ -78,7 +79,10 @@ export class ToolCalls {
       new RunningCall(
         caller,
         (params) => canAsk(request, params),
-        (call) => this.#registry.call(action.name, input, call),
+        async (call) => {
+          const data = await this.#registry.call(action.name, input, call);
+          return action.givesToolResult ? (data as CallToolResult) : toolResult(data);
+        },
       );
     const stopReporting = reportProgress(context);
     signal.addEventListener('abort', call.abort);

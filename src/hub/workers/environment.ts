@@ -19,15 +19,20 @@ const MARKERS = [
   /^(INVOCATION_ID|JOURNAL_STREAM|NOTIFY_SOCKET|LISTEN_\w+|OLDPWD|)$/,
 ];
 
+export function withoutMarkers(environment: Environment): Environment {
+  return Object.fromEntries(
+    Object.entries(environment).filter(([name]) => !MARKERS.some((marker) => marker.test(name))),
+  );
+}
+
 /**
  * A session's is the one that the user started it with, and a person's is their shell's. Whatever else asks could
  * have made up its own, with a config folder that allows everything, so it gets the hub's.
  */
 export function environmentOf({ kind, pid }: Caller): Environment {
   const own = pid !== undefined && (kind === 'session' || kind === 'person') ? readEnvironment(pid) : undefined;
-  const inherited = Object.entries(own?.PATH ? own : process.env);
   return {
-    ...Object.fromEntries(inherited.filter(([name]) => !MARKERS.some((marker) => marker.test(name)))),
+    ...withoutMarkers(own?.PATH ? own : process.env),
     // With these it finds this hub and its daemon.
     SWITCHBOARD_SCOPE: process.env.SWITCHBOARD_SCOPE,
     XDG_RUNTIME_DIR: process.env.XDG_RUNTIME_DIR,

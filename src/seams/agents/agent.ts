@@ -98,8 +98,16 @@ export interface EntryIntegration {
   readonly value: string;
 }
 
+/** The hub's entry in a table of MCP servers, at the top of a settings file. */
+export interface ServerIntegration {
+  readonly kind: 'server';
+  readonly syntax: 'json' | 'toml';
+  readonly key: string;
+  entry(command: string, args: readonly string[]): Record<string, unknown>;
+}
+
 /** What `switchboard-ctl setup` installs. */
-export type Integration = (HookIntegration | PluginIntegration | EntryIntegration) & {
+export type Integration = (HookIntegration | PluginIntegration | EntryIntegration | ServerIntegration) & {
   /** The file to edit or create, for a user with this environment. */
   path(environment: Environment): string;
   /** What it gives, as in "… adds status". */
@@ -138,6 +146,8 @@ export interface Agent extends ProgramSignature {
   readonly integration?: Integration;
   /** Further files that the integration needs. */
   readonly companions?: readonly Integration[];
+  /** What `setup --mcp` installs. */
+  readonly mcp?: Integration;
   /** The text of a reply, if this line of its transcript is one. */
   replyIn?(entry: Readonly<Record<string, unknown>>): string | undefined;
   /** Without one, its sessions are listed with no status. */

@@ -1,4 +1,5 @@
 import { createRequire } from 'node:module';
+import type { Socket } from 'node:net';
 import { getSystemErrorName } from 'node:util';
 
 /** native/addon.c. A negative number is an errno. */
@@ -28,6 +29,11 @@ export function checked(result: number, call: string): number {
   if (result >= 0) return result;
   const code = getSystemErrorName(result);
   throw Object.assign(new Error(`${call} failed with ${code}`), { code });
+}
+
+export function peerPidOf(socket: Socket): number {
+  // Node has no public way to a socket's descriptor.
+  return addon.peerPid((socket as Socket & { _handle: { fd: number } })._handle.fd);
 }
 
 /** Ends a watch. Safe to call twice. */

@@ -48,7 +48,7 @@ test('it installs every unit, starts only the daemon, and removes all but the dr
 
   expect((await setup(world, '--remove', '--yes')).code).toBe(0);
   expect(manager.calls()).toEqual([
-    'disable --now switchboard.service switchboard-waybar.service switchboard-polybar.service',
+    'disable --now switchboard.service switchboard-hub.service switchboard-waybar.service switchboard-polybar.service',
     'daemon-reload',
   ]);
   expect(readdirSync(world.path(UNITS))).toEqual(['switchboard.service.d']);

@@ -1,5 +1,7 @@
 import { join } from 'node:path';
+import { homeOf } from '../../../protocol/paths.ts';
 import { AFTER_SETUP, type Agent } from '../agent.ts';
+import { HUB_SERVER, TOOL_TIMEOUT_S } from '../hub-server.ts';
 import { assistantText } from '../last-reply.ts';
 import { ClaudeAdapter } from './adapter.ts';
 import { roleOf } from './command-line.ts';
@@ -37,5 +39,14 @@ export const claude: Agent = {
     isRequired: false,
   },
   replyIn: ({ message, isSidechain }) => (isSidechain ? undefined : assistantText(message)),
+  mcp: {
+    ...HUB_SERVER,
+    path: (environment) =>
+      join(
+        environment.CLAUDE_CONFIG_DIR ? configFolder(environment, process.cwd()) : homeOf(environment),
+        '.claude.json',
+      ),
+    entry: (command, args) => ({ type: 'stdio', command, args, timeout: TOOL_TIMEOUT_S * 1000 }),
+  },
   createAdapter: () => new ClaudeAdapter(),
 };

@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import type { Agent } from '../agent.ts';
 import { words } from '../arguments.ts';
+import { HUB_SERVER, TOOL_TIMEOUT_S } from '../hub-server.ts';
 import { CodexAdapter } from './adapter.ts';
 import { codexHome, roleOf } from './command-line.ts';
 import { replyIn } from './rollout-content.ts';
@@ -44,6 +45,22 @@ export const codex: Agent = {
     adds: "status where Codex's shared server cannot be read",
     isRequired: false,
     nextStep: 'Start Codex and trust the new hooks when it asks, or in /hooks.',
+  },
+  mcp: {
+    ...HUB_SERVER,
+    syntax: 'toml',
+    key: 'mcp_servers',
+    path: (environment) => join(codexHome(environment, process.cwd()), 'config.toml'),
+    entry: (command, args) => ({
+      command,
+      args,
+      // Codex passes on only the variables that are named, and these say where the hub is.
+      env_vars: [
+        ...words('XDG_RUNTIME_DIR XDG_CONFIG_HOME XDG_STATE_HOME XDG_CACHE_HOME SWITCHBOARD_SCOPE CODEX_HOME'),
+      ],
+      startup_timeout_sec: 30,
+      tool_timeout_sec: TOOL_TIMEOUT_S,
+    }),
   },
   createAdapter: ({ 'codex-observer': observer, 'codex-autoname-model': model }) =>
     new CodexAdapter({ usesServer: observer !== 'off', namingModel: model === 'off' ? undefined : model }),

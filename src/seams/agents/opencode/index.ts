@@ -1,8 +1,13 @@
 /** OpenCode, as of 1.19.5. */
+
+import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { configHome } from '../../../protocol/paths.ts';
+import { attempt, readSmallFile } from '../../process/files.ts';
+import type { Environment } from '../../process/proc.ts';
 import { AFTER_SETUP, type Agent, type Role } from '../agent.ts';
 import { splitArguments, words } from '../arguments.ts';
+import { HUB_SERVER, TOOL_TIMEOUT_S } from '../hub-server.ts';
 import { type Manner, PluginAdapter } from '../plugin-adapter.ts';
 
 const SYNTAX = {
@@ -47,6 +52,13 @@ function mannerOf(args: readonly string[]): Manner {
   };
 }
 
+/** OpenCode merges both files, and the user may add the second after setup. */
+function settingsPath(environment: Environment): string {
+  const usual = join(configHome(environment), 'opencode/opencode.json');
+  const present = [usual, `${usual}c`].filter((path) => existsSync(path));
+  return present.find((path) => attempt(() => readSmallFile(path))?.includes('switchboard-hub')) ?? present[0] ?? usual;
+}
+
 export const opencode: Agent = {
   name: 'opencode',
   title: 'OpenCode',
@@ -82,5 +94,11 @@ export const opencode: Agent = {
       isRequired: true,
     },
   ],
+  mcp: {
+    ...HUB_SERVER,
+    key: 'mcp',
+    path: settingsPath,
+    entry: (command, args) => ({ type: 'local', command: [command, ...args], timeout: TOOL_TIMEOUT_S * 1000 }),
+  },
   createAdapter: () => new PluginAdapter('opencode', mannerOf),
 };

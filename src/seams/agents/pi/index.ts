@@ -4,6 +4,7 @@ import { homeOf } from '../../../protocol/paths.ts';
 import type { Environment } from '../../process/proc.ts';
 import { AFTER_SETUP, type Agent, type Role } from '../agent.ts';
 import { words } from '../arguments.ts';
+import { HUB_SERVER, TOOL_TIMEOUT_S } from '../hub-server.ts';
 import { assistantText } from '../last-reply.ts';
 import { PluginAdapter } from '../plugin-adapter.ts';
 
@@ -41,5 +42,10 @@ export const pi: Agent = {
     nextStep: 'Type /reload in each running pi.',
   },
   replyIn: ({ message }) => assistantText(message),
+  mcp: {
+    ...HUB_SERVER,
+    path: (environment) => join(agentFolder(environment), 'mcp.json'),
+    entry: (command, args) => ({ command, args, timeout: TOOL_TIMEOUT_S }),
+  },
   createAdapter: () => new PluginAdapter('pi'),
 };

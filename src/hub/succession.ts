@@ -1,0 +1,41 @@
+/** A hub that was started on demand gives way to a newer install, or to one that the person starts by hand. */
+import { Hono } from 'hono';
+import type { AboutHub } from '../protocol/hub-client.ts';
+import { installedBuild } from '../protocol/installation.ts';
+import { log } from '../protocol/log.ts';
+import { isOlder, VERSION } from '../protocol/program.ts';
+import type { App } from './http/app.ts';
+
+/** The unit restarts a hub that exits with this, and so runs the new code. */
+const EXIT_OUTDATED = 75;
+
+export interface Tenure {
+  readonly isOnDemand: boolean;
+  url(): string | undefined;
+  /** Whether stopping would cost a worker or a mutation. */
+  isBusy(): boolean;
+  exit(code: number): void;
+}
+
+/** These need no daemon, and so no caller. Whoever can reach the socket could as well send a signal. */
+export function successionRoutes({ isOnDemand, url, isBusy, exit }: Tenure): App {
+  const build = installedBuild();
+  const about = (askersVersion = VERSION): AboutHub => ({
+    pid: process.pid,
+    version: VERSION,
+    url: url(),
+    isOutdated: installedBuild() !== build || isOlder(VERSION, askersVersion),
+  });
+  const app: App = new Hono();
+  app.get('/about', (context) => context.json(about(context.req.query('version'))));
+  app.post('/give-way', (context) => {
+    const { version, to } = context.req.query();
+    const isReplaced = to === 'hand';
+    if (isOnDemand && (isReplaced || about(version).isOutdated) && !isBusy()) {
+      log(`giving way to ${isReplaced ? 'a hub started by hand' : 'the installed build'}`);
+      exit(isReplaced ? 0 : EXIT_OUTDATED);
+    }
+    return context.body(null, 204);
+  });
+  return app;
+}
