@@ -13,6 +13,8 @@ export interface Briefing {
   readonly role: Role;
   readonly worktree?: PlanWorktree;
   readonly subtasks: readonly PlanRow[];
+  /** How to end, in place of posting that it is finished. */
+  readonly closing?: string;
 }
 
 const CODE = 'Implement this plan, test it, and commit as you go.';
@@ -27,7 +29,7 @@ const TASKS: Readonly<Record<Role, string>> = {
 const pathOf = ({ root, file }: PlanRow) => join(root, PLANS_FOLDER, file);
 
 /** How to work on a card, and how to say that it is done. */
-export function directives({ row, role, worktree }: Briefing): string {
+export function directives({ row, role, worktree, closing }: Briefing): string {
   const { planId, root, checkpoint } = row;
   const place = worktree
     ? `Work only in the git worktree ${worktree.path}, on its branch ${worktree.branch}, which is based on ${worktree.baseBranch}.`
@@ -41,7 +43,8 @@ export function directives({ row, role, worktree }: Briefing): string {
           `End each commit message with a blank line and:\n${trailers}`,
         ]),
     ...(checkpoint ? [`Earlier work on it left this note, which may be out of date: ${checkpoint}`] : []),
-    `When it is finished, call the board_complete tool with planId ${planId}, or run:\nswitchboard-hub api POST /kanban/task/complete '{"planId":"${planId}"}'`,
+    closing ??
+      `When it is finished, call the board_complete tool with planId ${planId}, or run:\nswitchboard-hub api POST /kanban/task/complete '{"planId":"${planId}"}'`,
   ].join('\n\n');
 }
 

@@ -20,6 +20,8 @@ export interface Assignment {
   readonly column?: ColumnId;
   /** Added to the prompt, such as a reviewer's reasons for sending the work back. */
   readonly note?: string;
+  /** How to end, in place of posting that it is finished. */
+  readonly closing?: string;
 }
 
 export interface Board {
@@ -41,8 +43,8 @@ export interface Board {
   complete(planId: string, report?: { outcome?: string; note?: string }): void;
   /** Takes the card from its seat, and leaves it in its column. */
   release(planId: string): void;
-  /** The plan's worktree, which is made if it has none. A subtask shares its feature's. */
-  ensureWorktree(planId: string): Promise<PlanWorktree>;
+  /** A new worktree for this plan alone, from that branch. */
+  addWorktree(planId: string, base: string): Promise<PlanWorktree>;
   /** Those that have not been removed. */
   worktrees(root: string): PlanWorktree[];
   /** Asks git now, and updates the card. */

@@ -114,13 +114,13 @@ function serviceOf(board: BoardParts): Board {
     plan: (planId) => view.detail(workspaces.plan(planId)),
     move: (planId, column) => void movePlan(board, plans.get(planId), column),
     roleFor: (planId) => roleFor(plans.get(planId).complexity, board.settings),
-    async dispatch({ planId, address, column, note }, deliver) {
+    async dispatch({ planId, address, column, note, closing }, deliver) {
       const order = { planId, seat: seats.resolve(address, PERSON), column: column && columnNamed(column) };
-      return dispatcher.assign(order, (briefing) => deliver(dispatcher.promptFor(briefing, note)));
+      return dispatcher.assign(order, (briefing) => deliver(dispatcher.promptFor({ ...briefing, closing }, note)));
     },
     complete: (planId, report = {}) => void dispatcher.complete(plans.get(planId), report),
     release: (planId) => plans.update(plans.get(planId).planId, RELEASED),
-    ensureWorktree: async (planId) => worktrees.ensure(plans.get(planId)),
+    addWorktree: async (planId, base) => worktrees.add(plans.get(planId), base),
     worktrees: (root) => worktrees.all(root).filter(({ status }) => status === 'active'),
     truth: async (id) => worktrees.truth(id),
     removeWorktree: async (id, options) => worktrees.remove(id, options),

@@ -57,22 +57,23 @@ export class Worktrees {
   }
 
   ensure(row: PlanRow): Promise<StoredWorktree> {
-    const { store, plans } = this.#ground;
+    const { plans } = this.#ground;
     const ownerId = row.featureId ?? row.planId;
-    return this.#plans.take(ownerId, async () => {
-      const existing = this.activeFor(plans.get(row.planId));
-      if (existing) return existing;
-      const { planId, root, topic, isFeature } = plans.get(ownerId);
-      const { path, branch, baseBranch } = await addWorktree(root, topic);
-      const id = newId();
-      store.transaction(() => {
-        const values = [id, root, path, branch, baseBranch, planId, isFeature ? 'feature' : 'plan', 'active'];
-        store.run('INSERT INTO board_worktrees VALUES (?, ?, ?, ?, ?, ?, ?, ?)', ...values);
-        plans.update(planId, { worktreeId: id });
-      });
-      await this.truth(id);
-      return this.get(id);
+    return this.#plans.take(ownerId, () => this.activeFor(plans.get(row.planId)) ?? this.add(plans.get(ownerId)));
+  }
+
+  /** A new one, which its card shows from now on. */
+  async add({ planId, root, topic, isFeature }: PlanRow, base?: string): Promise<StoredWorktree> {
+    const { store, plans } = this.#ground;
+    const { path, branch, baseBranch } = await addWorktree(root, topic, base);
+    const id = newId();
+    store.transaction(() => {
+      const values = [id, root, path, branch, baseBranch, planId, isFeature ? 'feature' : 'plan', 'active'];
+      store.run('INSERT INTO board_worktrees VALUES (?, ?, ?, ?, ?, ?, ?, ?)', ...values);
+      plans.update(planId, { worktreeId: id });
     });
+    await this.truth(id);
+    return this.get(id);
   }
 
   truth(id: string): Promise<WorktreeTruth> {

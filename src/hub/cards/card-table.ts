@@ -5,7 +5,6 @@ import { HubError } from '../errors.ts';
 import type { Store } from '../store.ts';
 
 const SETTLED_KEPT = 1000;
-const PRESSABLE = "state IN ('open', 'held')";
 
 export interface CardRow {
   readonly id: string;
@@ -79,10 +78,8 @@ export class CardTable {
     return this.#store.get<{ count: number }>(sql, proposer, time)?.count ?? 0;
   }
 
-  /** Of any number of callers, one gets true. */
-  claim(id: string, pressedBy: CardRow['pressedBy']): boolean {
-    const sql = `UPDATE cards SET state = 'pressing', pressedBy = ? WHERE id = ? AND ${PRESSABLE}`;
-    return this.#store.run(sql, pressedBy, id) > 0;
+  claim(id: string, pressedBy: CardRow['pressedBy']): void {
+    this.#store.run("UPDATE cards SET state = 'pressing', pressedBy = ? WHERE id = ?", pressedBy, id);
   }
 
   hold(id: string): void {

@@ -13,6 +13,8 @@ import { type AnyProposal, cardOf, DISMISS, HOLD } from './card-view.ts';
 import { chosen } from './choose.ts';
 
 export const HUB: Caller = { kind: 'agent', address: 'hub', label: 'Switchboard' };
+/** It presses in the person's name. */
+export const AUTOPILOT: Caller = { ...PERSON, label: 'autopilot' };
 export const DRAFT_LIMITS = { openEach: 10, openInAll: 100, eachHour: 60 };
 const HOUR_MS = 3_600_000;
 const MAX_RESULT_CHARACTERS = 2000;
@@ -20,6 +22,7 @@ const MAX_RESULT_CHARACTERS = 2000;
 const SUBJECT_GONE = ['NOT_FOUND', 'CONFLICT', 'BAD_INPUT'];
 
 export const isAgents = (address: string) => address !== HUB.address && address !== PERSON.address;
+const presserOf = (caller: Caller): 'person' | 'autopilot' => (caller === AUTOPILOT ? 'autopilot' : 'person');
 const fingerprint = (subject: string) => createHash('sha256').update(subject).digest('hex');
 
 export class Cards {
@@ -87,7 +90,7 @@ export class Cards {
   }
 
   /** Throws unless it did what was asked. */
-  async press(press: CardPress, by: 'person' | 'autopilot' = 'person'): Promise<Card> {
+  async press(press: CardPress, caller: Caller): Promise<Card> {
     const row = this.#table.get(press.id);
     const card = this.#view(row);
     if (!isPressable(row)) {
@@ -101,13 +104,13 @@ export class Cards {
       return this.#announce(this.#table.get(row.id));
     }
     // On disk before anything is done, and with no await since the check: neither a crash nor a rival repeats it.
-    this.#table.claim(row.id, by);
+    this.#table.claim(row.id, presserOf(caller));
     this.#announce(this.#table.get(row.id));
     // In turn, so that of two cards for the same thing the second finds its subject changed.
-    return this.#presses.take(row.action, () => this.#carryOut(row, choice.id, press.note, by));
+    return this.#presses.take(row.action, () => this.#carryOut(row, choice.id, press.note, caller));
   }
 
-  async #carryOut(row: CardRow, choice: string, note: string | undefined, by: 'person' | 'autopilot'): Promise<Card> {
+  async #carryOut(row: CardRow, choice: string, note: string | undefined, caller: Caller): Promise<Card> {
     const { registry, stopping } = this.#hub;
     const input = JSON.parse(row.input);
     const alternative = this.#proposalOf(row.action)?.alternatives?.find((other) => other.choice.id === choice);
@@ -119,9 +122,9 @@ export class Cards {
       staleness = await this.#staleness(row);
       if (!staleness) {
         if (alternative) words = (await this.#proposalOf(request.action)?.words(request.input)) ?? choice;
-        const card = { proposer: row.proposer, pressedBy: by };
+        const card = { proposer: row.proposer, pressedBy: presserOf(caller) };
         // A press goes on when whoever pressed stops waiting.
-        result = await registry.call(request.action, request.input, { caller: PERSON, signal: stopping, card });
+        result = await registry.call(request.action, request.input, { caller, signal: stopping, card });
       }
     } catch (error) {
       const { code, message } = asHubError(error);

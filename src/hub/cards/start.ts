@@ -2,7 +2,7 @@
 import * as z from 'zod';
 import type { Card, CardList, CardPress } from '../../protocol/cards.ts';
 import { messageOf } from '../../protocol/errors.ts';
-import { type Action, action } from '../action.ts';
+import { type Action, action, type Call } from '../action.ts';
 import type { Caller } from '../caller.ts';
 import type { HubContext } from '../context.ts';
 import type { Peers } from '../peers/service.ts';
@@ -32,7 +32,8 @@ function proposing({ name, description, input }: Action, cards: Cards): Action {
 
 export function startCards(hub: HubContext, peers: Pick<Peers, 'notify'>): Cards {
   const cards = new Cards(hub, peers);
-  const press = (input: CardPress) => (isPromptCard(input.id) ? pressPrompt(hub, input) : cards.press(input));
+  const press = (input: CardPress, { caller }: Call) =>
+    isPromptCard(input.id) ? pressPrompt(hub, input) : cards.press(input, caller);
   followPrompts(hub);
   hub.registry.add(
     configEdit,
@@ -70,7 +71,7 @@ export function startCards(hub: HubContext, peers: Pick<Peers, 'notify'>): Cards
       input: z.object({ id }),
       readOnly: false,
       access: 'out',
-      run: ({ id }) => press({ id, choice: 'dismiss' }),
+      run: ({ id }, call) => press({ id, choice: 'dismiss' }, call),
     }),
   );
   hub.registry.each((action) => {

@@ -2,6 +2,7 @@ import type { Command, Invocation, Program } from '../../protocol/command-line.t
 import { BOARD_COMMANDS } from '../board/commands.ts';
 import { CARD_COMMANDS } from '../cards/commands.ts';
 import { PEER_COMMANDS } from '../peers/commands.ts';
+import { RUN_COMMANDS } from '../runs/commands.ts';
 import { MCP_COMMANDS } from './mcp-commands.ts';
 
 /** Each loads its code on first use. */
@@ -41,6 +42,7 @@ export const HUB: Program<HubCommand> = {
     ...MCP_COMMANDS,
     ...PEER_COMMANDS,
     ...CARD_COMMANDS,
+    ...RUN_COMMANDS,
     ...BOARD_COMMANDS,
   },
 };

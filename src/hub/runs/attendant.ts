@@ -1,0 +1,118 @@
+/** What follows from a run's state: its place on the board, word to its proposer, and the card that it now needs. */
+import type { Card, CardKind, CardRequest } from '../../protocol/cards.ts';
+import { messageOf } from '../../protocol/errors.ts';
+import { log } from '../../protocol/log.ts';
+import { attempt } from '../../seams/process/files.ts';
+import { HUB, isAgents } from '../cards/cards.ts';
+import { HubError } from '../errors.ts';
+import { Turns } from '../turns.ts';
+import { lossesIn } from './evidence.ts';
+import type { RunParts } from './parts.ts';
+import { installedProviders } from './providers.ts';
+import { LIVE, nameOf, OVER, type RunRecord, stateWords } from './run-table.ts';
+import type { RunChange } from './runs.ts';
+import { capitalised } from './wording.ts';
+
+interface DueCard extends CardRequest {
+  readonly why: string;
+  readonly kind?: CardKind;
+}
+
+function localTime(time: string): string {
+  const isSoon = Date.parse(time) - Date.now() < 12 * 3_600_000;
+  const day = isSoon ? {} : ({ weekday: 'short', day: 'numeric', month: 'short' } as const);
+  return new Date(time).toLocaleString('en-GB', { ...day, hour: '2-digit', minute: '2-digit' });
+}
+
+function limitCard({ workers, runs }: RunParts, { id, provider, resetsAt }: RunRecord): DueCard {
+  const isLimited = (name: string) => runs.table.open().some((run) => run.provider === name && run.state === 'limited');
+  const other = installedProviders(workers).find((name) => !isLimited(name));
+  const limit = `${capitalised(provider)} is at its limit${resetsAt ? ` until ${localTime(resetsAt)}` : ''}`;
+  const why = `${limit}: ${other ? `carry on with ${capitalised(other)}?` : 'continue once that has lifted.'}`;
+  return { action: 'run_continue', input: { run: id, provider: other }, why, kind: 'limit' };
+}
+
+function dueCard(parts: RunParts, run: RunRecord): DueCard | undefined {
+  const { id, state, cause, workspaceRoot } = run;
+  const because = (fallback: string) => (cause ? `${capitalised(cause)}.` : fallback);
+  if (state === 'limited') return limitCard(parts, run);
+  if (state === 'gate')
+    return { action: 'run_approve', input: { run: id }, why: because('Its work is committed, and its tree is clean.') };
+  if (state === 'approved') return { action: 'run_sync', input: { run: id }, why: because('It is approved.') };
+  // A person who stopped it knows.
+  if (LIVE.includes(state) || (state === 'stopped' && !cause)) return undefined;
+  if (!OVER.includes(state)) return { action: 'run_continue', input: { run: id }, why: `It is ${stateWords(run)}.` };
+  const branch = parts.runs.worktreeOf(run)?.branch;
+  const why = `Its run was ${state}, and the worktree holds something that is nowhere else.`;
+  return branch ? { action: 'run_cleanup', input: { workspaceRoot, branches: [branch] }, why } : undefined;
+}
+
+function placeOnBoard({ board }: RunParts, { state, planId }: RunRecord): void {
+  // A run in trouble keeps its seat, which the board then shows as blocked or dead.
+  if ([...LIVE, 'limited', 'failed', 'interrupted'].includes(state)) return;
+  board.release(planId);
+  if (state === 'approved') board.move(planId, 'CODE REVIEWED');
+  if (state === 'rejected') board.move(planId, 'PLAN REVIEWED');
+  if (state !== 'merged') return;
+  board.complete(planId, { outcome: 'merged' });
+  board.move(planId, 'COMPLETED');
+}
+
+export function attendToRuns(parts: RunParts): void {
+  const { hub, runs, cards, board, peers } = parts;
+  const turns = new Turns();
+
+  function runsOf({ request }: Card): RunRecord[] {
+    const { run, workspaceRoot, branches } = (request?.input ?? {}) as {
+      run?: string;
+      workspaceRoot?: string;
+      branches?: string[];
+    };
+    if (!request?.action.startsWith('run_')) return [];
+    if (run) return [runs.table.get(run)];
+    const worktrees = workspaceRoot && branches ? board.worktrees(workspaceRoot) : [];
+    return worktrees.flatMap(({ id, branch }) => (branches?.includes(branch) && runs.table.in(id)) || []);
+  }
+
+  async function attend(id: string): Promise<void> {
+    const run = await runs.refresh(id);
+    const worktree = runs.worktreeOf(run);
+    if (worktree && OVER.includes(run.state) && (await lossesIn(worktree)).lines.length === 0) {
+      await board.removeWorktree(worktree.id);
+    }
+    await cards.review((card) => runsOf(card).some((other) => other.id === id));
+    const due = run.isDismissed ? undefined : dueCard(parts, run);
+    if (due) await cards.draft(due, due.why, HUB, due.kind);
+  }
+
+  function attendSoon({ id }: RunRecord): void {
+    turns
+      .take(id, () => attend(id))
+      .catch((error) => {
+        // It moved on meanwhile, and is attended to again.
+        const hasMoved = error instanceof HubError && error.code === 'CONFLICT';
+        if (!hasMoved && !hub.stopping.aborted) log(`run ${id}: ${messageOf(error)}`);
+      });
+  }
+
+  runs.changed.on(({ run, was }: RunChange) => {
+    hub.stale.emit('cards');
+    attendSoon(run);
+    if (run.state === was) return;
+    // Its plan may have been deleted.
+    attempt(() => placeOnBoard(parts, run));
+    if (LIVE.includes(run.state) || !isAgents(run.proposer)) return;
+    peers.notify(run.proposer, `${capitalised(nameOf(run))} is ${stateWords(run)}.`);
+  });
+  cards.changed.on((card) => {
+    for (const run of card.settledAt && card.state !== 'done' ? runsOf(card) : []) {
+      if (card.state !== 'dismissed') attendSoon(run);
+      else if (dueCard(parts, run)?.action === card.request?.action) runs.mark(run.id, { isDismissed: true });
+    }
+  });
+  runs.recover();
+  const leftOver = board
+    .workspaces()
+    .flatMap(({ root }) => board.worktrees(root).flatMap(({ id }) => runs.table.in(id) ?? []));
+  for (const run of [...runs.table.open(), ...leftOver.filter(({ state }) => OVER.includes(state))]) attendSoon(run);
+}

@@ -1,0 +1,56 @@
+/** The person's own commands on runs. */
+import { printable } from '../../core/text.ts';
+import type { Autopilot, Card, Run, RunList } from '../../protocol/cards.ts';
+import { countOf, type Invocation } from '../../protocol/command-line.ts';
+import { UsageError } from '../../protocol/errors.ts';
+import { formatCard, print } from '../cards/cli.ts';
+import { callHub } from '../cli/connect.ts';
+import { repositoryRoot } from '../git/repository.ts';
+
+const VERBS = ['approve', 'send-back', 'reject', 'sync', 'stop', 'continue', 'retry'];
+
+function runLine({ id, state, provider, title, branch, cause }: Run): string {
+  return printable([id, state.padEnd(11), provider, title, branch, cause && `(${cause})`].filter(Boolean).join('  '));
+}
+
+function autopilotLine({ workspaceRoot, until, launched, maxRuns, maxAtOnce, maxLines }: Autopilot): string {
+  const limits = `${launched} of ${maxRuns} runs launched, ${maxAtOnce} at once, ${maxLines} lines each`;
+  return printable(`autopilot is on in ${workspaceRoot} until ${until}: ${limits}`);
+}
+
+export async function launch(invocation: Invocation): Promise<void> {
+  const { provider, model, template, base } = invocation.values;
+  const input = { plans: invocation.operands, provider, model, template, base };
+  print(invocation, await callHub<{ runs: Run[] }>('run_launch', input), ({ runs }) => runs.map(runLine).join('\n'));
+}
+
+export async function listRuns(invocation: Invocation): Promise<void> {
+  const format = ({ runs, autopilot }: RunList) =>
+    [...runs.map(runLine), ...autopilot.map(autopilotLine)].join('\n') || 'no runs';
+  print(invocation, await callHub<RunList>('runs_list'), format);
+}
+
+export async function actOnRun(invocation: Invocation): Promise<void> {
+  const [verb = '', run] = invocation.operands;
+  const { provider, note } = invocation.values;
+  if (!VERBS.includes(verb)) throw new UsageError(`run takes one of ${VERBS.join(', ')}, not "${verb}"`);
+  print(invocation, await callHub<Run>(`run_${verb.replace('-', '_')}`, { run, provider, note }), runLine);
+}
+
+export async function cleanup(invocation: Invocation): Promise<void> {
+  const branches = invocation.operands.length > 0 ? invocation.operands : undefined;
+  const input = { workspaceRoot: await repositoryRoot('.'), branches, why: 'You asked for it.' };
+  print(invocation, await callHub<Card>('propose_run_cleanup', input), formatCard);
+}
+
+export async function autopilot(invocation: Invocation): Promise<void> {
+  const [word] = invocation.operands;
+  if (word !== 'on' && word !== 'off') throw new UsageError(`autopilot takes on or off, not "${word}"`);
+  const [hours, maxRuns, maxAtOnce, maxLines] = ['hours', 'max-runs', 'max-at-once', 'max-lines'].map((name) =>
+    countOf(invocation, name),
+  );
+  const workspaceRoot = await repositoryRoot('.');
+  await callHub('autopilot_set', { on: word === 'on', workspaceRoot, hours, maxRuns, maxAtOnce, maxLines });
+  const now = (await callHub<RunList>('runs_list')).autopilot.find((each) => each.workspaceRoot === workspaceRoot);
+  print(invocation, now ?? null, (on) => (on ? autopilotLine(on) : printable(`autopilot is off in ${workspaceRoot}`)));
+}

@@ -1,0 +1,48 @@
+import * as z from 'zod';
+import type { RunList } from '../../protocol/cards.ts';
+import { action } from '../action.ts';
+import { isGranted } from '../grants.ts';
+import { attendToRuns } from './attendant.ts';
+import { autopilotSet, flyAutopilot } from './autopilot.ts';
+import { AutopilotTable } from './autopilot-table.ts';
+import { runCleanup } from './cleanup.ts';
+import { runControls } from './controls.ts';
+import { gatePresses } from './gate.ts';
+import { runLaunch } from './launch.ts';
+import type { RunParts } from './parts.ts';
+import { Runs } from './runs.ts';
+import { sessionClear } from './session-clear.ts';
+import { Templates, templateSave } from './templates.ts';
+
+const FINISHED_LISTED = 20;
+
+export function startRuns(others: Omit<RunParts, 'runs'>): void {
+  const { hub, board, workers } = others;
+  const runs = new Runs(hub, board, workers);
+  const parts = { ...others, runs };
+  const [templates, autopilot] = [new Templates(hub.store), new AutopilotTable(hub.store)];
+  hub.registry.add(
+    action({
+      name: 'runs_list',
+      description: 'Runs (an agent doing a plan in its own worktree), launch templates, and where autopilot is on.',
+      input: z.object({}),
+      readOnly: true,
+      run: (_, { caller }): RunList => ({
+        runs: runs.table
+          .recent(FINISHED_LISTED)
+          .flatMap((run) => (isGranted(caller, run.provider) ? [runs.view(run)] : [])),
+        templates: templates.list(),
+        autopilot: autopilot.active(),
+      }),
+    }),
+    runLaunch(parts, templates),
+    ...gatePresses(parts),
+    ...runControls(parts),
+    runCleanup(parts),
+    templateSave(templates, workers),
+    sessionClear(parts),
+    autopilotSet(parts, autopilot),
+  );
+  attendToRuns(parts);
+  flyAutopilot(parts, autopilot);
+}
