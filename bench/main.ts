@@ -5,6 +5,7 @@ import { setup } from '../test/support/tools.ts';
 import { hugeTranscript, prompts } from './answer.ts';
 import { bars } from './bars.ts';
 import { commands, tui } from './commands.ts';
+import { federation } from './federation.ts';
 import { recording, timeline } from './history.ts';
 import { navigate } from './navigate.ts';
 import { forkStorm, idle, lifecycle, statuses } from './observe.ts';
@@ -27,6 +28,7 @@ const SCENARIOS: Record<string, (stage: Stage) => AsyncGenerator<Figure>> = {
   recording,
   timeline,
   usage,
+  federation,
 };
 
 const { values, positionals } = parseArgs({

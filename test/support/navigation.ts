@@ -1,11 +1,12 @@
 import { readFileSync } from 'node:fs';
 import { expect } from 'vitest';
+import type { WireSession } from '../../src/protocol/snapshot.ts';
 import { until } from './wait.ts';
 import type { World } from './world.ts';
 
 export const SILENT_SUCCESS = { code: 0, stdout: '', stderr: '' };
 
-export async function rowsNow(world: World) {
+export async function rowsNow(world: World): Promise<WireSession[]> {
   return JSON.parse((await world.ctl('list', '--json')).stdout).sessions;
 }
 
@@ -13,7 +14,7 @@ export async function focusedNow(world: World): Promise<number[]> {
   return (await rowsNow(world)).filter((row) => row.focused).map((row) => row.pid);
 }
 
-function untilRows(world: World, test) {
+function untilRows(world: World, test: (rows: WireSession[]) => boolean) {
   return until(
     async () => test(await rowsNow(world)),
     () => readFileSync(world.statePath, 'utf8'),
