@@ -101,7 +101,7 @@ export class Connection {
 
   /** At most one snapshot is in flight, so a slow reader costs nothing and always ends on the newest. */
   #stream(feed: Feed): void {
-    let sent: Buffer | undefined;
+    let sent: readonly Buffer[] | undefined;
     let isSending = false;
     const sendNewest = (): void => {
       if (isSending || this.#socket.destroyed) return;
@@ -110,10 +110,13 @@ export class Connection {
       isSending = newest !== sent;
       sent = newest;
       if (!isSending) return;
-      this.#socket.write(newest, () => {
+      const written = () => {
         isSending = false;
         sendNewest();
-      });
+      };
+      this.#socket.cork();
+      for (const piece of newest) this.#socket.write(piece, piece === newest.at(-1) ? written : undefined);
+      this.#socket.uncork();
     };
     // It may have left while its request was being read.
     if (this.#socket.destroyed) return;

@@ -1,25 +1,18 @@
 import { hostname } from 'node:os';
-import { compareSessions } from '../core/order.ts';
 import type { Session } from '../core/session.ts';
 import { printableJson } from '../core/text.ts';
-import { type Capabilities, SCHEMA_VERSION, type Snapshot, type WireSession, wireTime } from '../protocol/snapshot.ts';
+import type { Capabilities, WireSession } from '../protocol/snapshot.ts';
 import { wireSession } from './projection.ts';
+import { type Listed, type LocalRow, Publication, type View } from './publication.ts';
 import type { Store } from './store.ts';
 
-export type View = 'local' | 'aggregate';
+export type { View };
 
 /** The source of a stream. */
 export interface Feed {
-  /** The same object until there is news. */
-  newest(): Buffer;
+  /** The pieces of one line. The same list until there is news. */
+  newest(): readonly Buffer[];
   subscribe(listener: () => void): () => void;
-}
-
-/** A row of a reply. Its encoding starts with the comma that parts it from the last. */
-export interface Listed {
-  readonly session: Session;
-  in(view: View): WireSession;
-  inReply(view: View): Buffer;
 }
 
 export const HOSTNAME = hostname().toLowerCase().replace(/\.$/, '');
@@ -32,7 +25,7 @@ const OBSERVE_ONLY: Capabilities = { observe: true, navigate: false, wm: 'none',
 const ROW_INDENT = '\n    ';
 
 /** A session of this host on the wire. */
-class Row implements Listed {
+class Row implements LocalRow {
   readonly session: Session;
   readonly views: Readonly<Record<View, WireSession>>;
   readonly inFile: Buffer;
@@ -57,99 +50,9 @@ class Row implements Listed {
     return this.#inReply[view];
   }
 
-  equals(other: Row | undefined): boolean {
+  equals(other: LocalRow | undefined): boolean {
     if (other === this) return true;
-    return !!other?.inFile.equals(this.inFile) && other.views.aggregate.navigable === this.views.aggregate.navigable;
-  }
-}
-
-/** Puts rows into a document whose first array is empty, so that one change does not encode every session again. */
-function splice(document: string, [first, ...rest]: Buffer[], beforeBracket = ''): Buffer[] {
-  if (!first) return [Buffer.from(`${document}\n`)];
-  const at = document.indexOf('[]') + 1;
-  const [head, tail] = [Buffer.from(document.slice(0, at)), Buffer.from(`${beforeBracket}${document.slice(at)}\n`)];
-  return [head, first.subarray(1), ...rest, tail];
-}
-
-/** One view of one state. Each form of it is made when first asked for, and once. */
-class Listing {
-  readonly #view: View;
-  readonly #capabilities: Capabilities;
-  readonly #updatedAt: string;
-  readonly #rows: readonly Listed[];
-  #snapshot: Snapshot | undefined;
-  #reply: Buffer | undefined;
-
-  constructor(view: View, rows: readonly Listed[], capabilities: Capabilities, updatedAt: string) {
-    this.#view = view;
-    this.#rows = rows;
-    this.#capabilities = capabilities;
-    this.#updatedAt = updatedAt;
-  }
-
-  snapshot(): Snapshot {
-    this.#snapshot ??= this.around(this.#rows.map((row) => row.in(this.#view)));
-    return this.#snapshot;
-  }
-
-  replyLine(): Buffer {
-    this.#reply ??= Buffer.concat(
-      splice(
-        JSON.stringify({ snapshot: this.around([]) }),
-        this.#rows.map((row) => row.inReply(this.#view)),
-      ),
-    );
-    return this.#reply;
-  }
-
-  around(sessions: WireSession[]): Snapshot {
-    return { schema_version: SCHEMA_VERSION, sessions, updated_at: this.#updatedAt, capabilities: this.#capabilities };
-  }
-}
-
-/** One published state. */
-export class Publication {
-  readonly rows: readonly Row[];
-  readonly capabilities: Capabilities;
-  readonly remoteRows: readonly Listed[];
-  readonly #updatedAt = wireTime(Date.now());
-  readonly #local: Listing;
-  #aggregate: Listing | undefined;
-
-  /** `sameHere` is an earlier one that differs only in other hosts' rows. */
-  constructor(rows: readonly Row[], capabilities: Capabilities, remoteRows: readonly Listed[], sameHere?: Publication) {
-    this.rows = rows;
-    this.capabilities = capabilities;
-    this.remoteRows = remoteRows;
-    this.#local = sameHere ? sameHere.#local : new Listing('local', rows, capabilities, this.#updatedAt);
-  }
-
-  snapshot(view: View): Snapshot {
-    return this.#listing(view).snapshot();
-  }
-
-  replyLine(view: View): Buffer {
-    return this.#listing(view).replyLine();
-  }
-
-  fileParts(): Buffer[] {
-    return splice(
-      JSON.stringify(this.#local.around([]), null, 2),
-      this.rows.map((row) => row.inFile),
-      '\n  ',
-    );
-  }
-
-  #listing(view: View): Listing {
-    if (view === 'local') return this.#local;
-    this.#aggregate ??= new Listing(view, this.#merged(), this.capabilities, this.#updatedAt);
-    return this.#aggregate;
-  }
-
-  /** The sort is stable, so in a tie this host comes first. */
-  #merged(): readonly Listed[] {
-    if (this.remoteRows.length === 0) return this.rows;
-    return [...this.rows, ...this.remoteRows].sort((a, b) => compareSessions(a.session, b.session));
+    return !!other?.inFile.equals(this.inFile) && other.in('aggregate').navigable === this.views.aggregate.navigable;
   }
 }
 
@@ -198,7 +101,7 @@ export class Publisher {
   }
 
   feed(view: View): Feed {
-    return { newest: () => this.current().replyLine(view), subscribe: (listener) => this.subscribe(listener, view) };
+    return { newest: () => this.current().replyPieces(view), subscribe: (listener) => this.subscribe(listener, view) };
   }
 
   #schedule(): void {
@@ -223,8 +126,10 @@ export class Publisher {
     const isSame = (row: Row, index: number) => row.equals(before[index]);
     const isSameHere = capabilities === this.#capabilities && rows.length === before.length && rows.every(isSame);
     if (isSameHere && remoteRows === this.#remoteRows) return;
-    const earlier = isSameHere ? this.#publication : undefined;
-    this.#publication = new Publication(rows, this.#capabilities, this.#remoteRows, earlier);
+    this.#publication = new Publication(rows, this.#capabilities, this.#remoteRows, {
+      earlier: this.#publication,
+      isSameHere,
+    });
     for (const [listener, view] of this.#listeners) {
       if (!isSameHere || view === 'aggregate') listener(this.#publication);
     }

@@ -145,7 +145,7 @@ export async function respond(json: unknown, service: Service, caller: Caller): 
     switch (request.cmd) {
       case 'list':
       case 'list-all':
-        return { reply: service.publisher.current().replyLine(viewOf(request)) };
+        return { reply: Buffer.concat(service.publisher.current().replyPieces(viewOf(request))) };
       case 'subscribe':
       case 'subscribe-all':
         return { stream: service.publisher.feed(viewOf(request)) };

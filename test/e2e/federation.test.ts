@@ -76,8 +76,6 @@ test('W9: rows stay through a killed ssh, a drop of 2 s, and a restart of the da
   await sleep(2000);
   await box.setCable('up');
   await reconnected(1);
-  // The back-off starts afresh only after a link has lasted.
-  await sleep(10_000);
   await box.stopDaemon();
   await box.startDaemon();
   await reconnected(2);
@@ -204,6 +202,21 @@ test('a second host with the same hostname is refused, and takes over when the f
   await box.stopDaemon();
   await untilHost(world, 'box', 'no_daemon');
   await untilHost(world, 'clone', 'connected', 45_000);
+});
+
+test("with no XDG_RUNTIME_DIR for SSH commands, the service's socket is still found", async ({ world, host }) => {
+  const box = await host('box');
+  await box.run(
+    'sh',
+    '-c',
+    `mount -t tmpfs none /run && mkdir /run/user && ln -s ${box.world.env.XDG_RUNTIME_DIR} /run/user/1000`,
+  );
+  box.setProgram(
+    'switchboard-ctl',
+    box.world.write('bare', `#!/bin/sh\nunset XDG_RUNTIME_DIR\nexec ${CTL} "$@"`, 0o755),
+  );
+  const { agent } = await following(world, box);
+  await turnRed(world, agent);
 });
 
 test("the manual's restricted key gets the stream and nothing else", async ({ world, host }) => {

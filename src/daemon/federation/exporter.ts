@@ -35,7 +35,7 @@ export class Exporter implements Exports {
   readonly #seatLogins = new WeakMap<Seat, Omit<Login, 'showing'> | undefined>();
   /** By pid. */
   #logins: ReadonlyMap<number, readonly Login[]> = new Map();
-  #frame: { readonly of: Snapshot; readonly line: Buffer } | undefined;
+  #frame: { readonly of: Snapshot; readonly line: readonly Buffer[] } | undefined;
 
   constructor(around: Surroundings) {
     if (!v.is(hostnameSchema, HOSTNAME)) {
@@ -51,10 +51,10 @@ export class Exporter implements Exports {
     this.#around.placements.updateSoon();
   }
 
-  #newest(): Buffer {
+  #newest(): readonly Buffer[] {
     const snapshot = this.#around.publisher.current().snapshot('local');
     if (this.#frame?.of !== snapshot)
-      this.#frame = { of: snapshot, line: encodeFrame(HOSTNAME, snapshot, this.#logins) };
+      this.#frame = { of: snapshot, line: [encodeFrame(HOSTNAME, snapshot, this.#logins)] };
     return this.#frame.line;
   }
 

@@ -7,11 +7,11 @@ import { type Frame, parseFrame } from './frame.ts';
 import { Pace } from './pace.ts';
 import { runSsh } from './ssh.ts';
 
-/** A failure this long after the break confirms the loss. One that comes sooner may be the same outage. */
+/** A try that starts this long after the break and fails confirms the loss. An earlier one may meet a brief outage. */
 const OUTAGE_MS = 2500;
 /** The longest that rows stand with no stream. */
 const HOLD_MS = 10_000;
-/** A link that lasts this long starts its back-off afresh. */
+/** Links that keep ending sooner than this are backed off from, like failures. */
 const STEADY_MS = 10_000;
 const RETRY_DELAYS_MS = [0, 1000, 2000, 4000, 8000, 15_000, 30_000];
 /** Servers ban an address that keeps failing to log in. */
@@ -40,6 +40,7 @@ export class Link {
   #failure: HostFailure | undefined;
   #failures = 0;
   #loginFailures = 0;
+  #briefLinks = 0;
   #run: AbortController | undefined;
   #retry: { readonly timer: NodeJS.Timeout; readonly at: number } | undefined;
   #hold: NodeJS.Timeout | undefined;
@@ -94,10 +95,11 @@ export class Link {
     await starts;
     if (signal.aborted) return;
     const take = (line: string) => this.#take(line, signal);
+    const startedAt = performance.now();
     const ending = await runSsh({ destination: this.destination, pace: this.#pace, signal, take });
     if (signal.aborted) return;
     run.abort();
-    this.#ended(ending);
+    this.#ended(ending, startedAt);
   }
 
   async #take(line: string, signal: AbortSignal): Promise<void> {
@@ -108,21 +110,24 @@ export class Link {
     if (frame.host !== this.#hostname) {
       throw new Refusal('hostname_changed', `its hostname changed from ${this.#hostname} to ${frame.host}`);
     }
+    clearTimeout(this.#hold);
     await this.#events.take(frame, this.#pace, signal);
     if (this.#state === 'connected' || signal.aborted) return;
-    clearTimeout(this.#hold);
     this.#failure = undefined;
     this.#loginFailures = 0;
     this.#enter('connected');
     this.#log('connected');
   }
 
-  #ended(ending: HostFailure): void {
-    const ageMs = performance.now() - this.#since.running;
+  #ended(ending: HostFailure, startedAt: number): void {
+    const isConfirmed = this.#state !== 'reconnecting' || startedAt - this.#since.running >= OUTAGE_MS;
     const mayPass = MAY_PASS.includes(ending.cause);
-    if (this.#state === 'connected' && ageMs >= STEADY_MS) this.#failures = 0;
+    if (this.#state === 'connected') {
+      if (performance.now() - this.#since.running >= STEADY_MS) this.#briefLinks = 0;
+      this.#failures = this.#briefLinks++;
+    }
     if (mayPass && this.#state === 'connected') this.#holdRows(ending.message);
-    else if (!mayPass || this.#state !== 'reconnecting' || ageMs >= OUTAGE_MS) this.#lose(ending);
+    else if (!mayPass || isConfirmed) this.#lose(ending);
 
     // Only rows that are being held are worth a retry at once.
     if (this.#state === 'down') this.#failures = Math.max(1, this.#failures);

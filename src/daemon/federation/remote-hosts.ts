@@ -12,6 +12,7 @@ import { Link, type LinkEvents } from './link.ts';
 import type { Pace } from './pace.ts';
 import { RemoteRow, UNSIGHTED } from './remote-row.ts';
 import { bounded, type Report, readReport } from './report.ts';
+import { RowOrder } from './row-order.ts';
 import { Sightings } from './sightings.ts';
 import { watchForWake } from './wake.ts';
 
@@ -41,6 +42,7 @@ export class RemoteHosts implements Remotes {
   /** By hostname. */
   readonly #hosts = new Map<string, Host>();
   readonly #rows = new Map<string, RemoteRow>();
+  readonly #order = new RowOrder();
   readonly #listeners: ((key: string) => void)[] = [];
   readonly #sightings: Sightings;
   readonly #stopWakeWatch: Stop;
@@ -176,10 +178,7 @@ export class RemoteHosts implements Remotes {
     // So that the terminals which only they passed through are let go.
     if (gone.length > 0) this.#around.placements.updateSoon();
     if (gone.length + changed.length === 0) return;
-    const hostnames = [...this.#hosts.keys()].sort();
-    this.#around.publisher.setRemoteRows(
-      hostnames.flatMap((name) => [...(this.#hosts.get(name)?.rows.values() ?? [])]),
-    );
+    this.#around.publisher.setRemoteRows(this.#order.after(changed, this.#rows));
     for (const { key } of [...gone, ...changed]) for (const listener of this.#listeners) listener(key);
   }
 }

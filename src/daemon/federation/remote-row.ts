@@ -7,7 +7,7 @@ import { printableJson } from '../../core/text.ts';
 import { blockOf } from '../../protocol/agent-block.ts';
 import type { WireSession } from '../../protocol/snapshot.ts';
 import type { Seat } from '../../seams/terminal/terminal.ts';
-import type { Listed } from '../publisher.ts';
+import type { Listed } from '../publication.ts';
 import type { RemoteSession } from '../remotes.ts';
 import type { Report } from './report.ts';
 

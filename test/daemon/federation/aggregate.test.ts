@@ -123,7 +123,7 @@ test("a remote session's news is told, whatever its host's clock says", async ({
   const become = async (status, fields = {}) => {
     await box.send(
       remoteRow(7, { status, status_since: STARTED_AT, ...fields }),
-      remoteRow(8, { status: 'permission' }),
+      remoteRow(8, { status: 'permission', status_since: STARTED_AT }),
     );
     return untilListed(world, { pid: 7, status });
   };
@@ -134,10 +134,14 @@ test("a remote session's news is told, whatever its host's clock says", async ({
   await become('working');
   expect((await become('idle')).unseen).toBe(true);
   await lines(2);
+  await become('limited', { usage_limit: { observed_at: STARTED_AT, resets_at: new Date(Date.now() + 30_000) } });
+  await become('idle');
+  await lines(3);
   const selector = `host:box:pid:7:started:${STARTED_AT}`;
   expect(readFileSync(told, 'utf8').replace(/for \w+/, 'for a while')).toBe(
     `box:app needs approval|Bash\nclaude in box:/srv/app|${selector}|\n` +
-      `box:app has finished|Worked for a while\nclaude in box:/srv/app|${selector}|\n`,
+      `box:app has finished|Worked for a while\nclaude in box:/srv/app|${selector}|\n` +
+      `box:app can go on|Its usage limit has lifted\nclaude in box:/srv/app|${selector}|\n`,
   );
 });
 

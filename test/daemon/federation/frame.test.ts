@@ -1,13 +1,16 @@
 import fc from 'fast-check';
 import * as v from 'valibot';
 import { expect, test } from 'vitest';
+import { compareSessions } from '../../../src/core/order.ts';
 import { encodeFrame } from '../../../src/daemon/federation/exporter.ts';
 import { diagnose, Refusal } from '../../../src/daemon/federation/failures.ts';
 import { parseFrame } from '../../../src/daemon/federation/frame.ts';
 import { Pace } from '../../../src/daemon/federation/pace.ts';
 import { RemoteRow, UNSIGHTED } from '../../../src/daemon/federation/remote-row.ts';
 import { bounded, readReport } from '../../../src/daemon/federation/report.ts';
+import { RowOrder } from '../../../src/daemon/federation/row-order.ts';
 import { connectionKey, parseTcpTable } from '../../../src/daemon/federation/tcp-table.ts';
+import { Publication } from '../../../src/daemon/publication.ts';
 import { sessionSchema } from '../../../src/protocol/snapshot.ts';
 import { frameOf, remoteRow, STARTED_AT } from '../../support/stand-in-host.ts';
 
@@ -98,6 +101,34 @@ test('any line is read or refused, and any row that is read fits the schema', ()
       }
     }),
     { numRuns: 300 },
+  );
+});
+
+test('after any changes, a reply holds the rows of a plain sort', () => {
+  const rowOf = (host, pid, workspaceId) => {
+    const placement = { focused: false, navigable: true, window: { workspaceId } };
+    return new RemoteRow(host, readReport(remoteRow(pid)), { placement });
+  };
+  const [pids, workspaces] = [fc.integer({ min: 1, max: 45 }), fc.nat(2)];
+  const changes = fc.array(fc.tuple(fc.constantFrom('a', 'b'), pids, workspaces, fc.boolean()), { maxLength: 30 });
+  fc.assert(
+    fc.property(fc.array(fc.tuple(pids, workspaces)), changes, (own, steps) => {
+      const inOrder = (rows) => rows.toSorted((a, b) => compareSessions(a.session, b.session));
+      const local = inOrder(own.map(([pid, workspace]) => rowOf('here', pid, workspace)));
+      const first = Array.from({ length: 80 }, (_, at) => rowOf('ab'[at % 2], 1 + (at >> 1), 0));
+      const [order, all] = [new RowOrder(), new Map(first.map((row) => [row.key, row]))];
+      let earlier = new Publication(local, {}, order.after(first, all));
+      for (const [host, pid, workspace, stays] of steps) {
+        const row = rowOf(host, pid, workspace);
+        if (stays) all.set(row.key, row);
+        else all.delete(row.key);
+        earlier = new Publication(local, {}, order.after(stays ? [row] : [], all), { earlier, isSameHere: true });
+        const expected = inOrder([...local, ...[...all.values()].sort((a, b) => a.host.localeCompare(b.host))]);
+        const sent = `${Buffer.concat(earlier.replyPieces('aggregate'))}`;
+        expect(sent.includes(`"sessions":${JSON.stringify(expected.map(({ wire }) => wire))}`)).toBe(true);
+      }
+    }),
+    { numRuns: 40 },
   );
 });
 

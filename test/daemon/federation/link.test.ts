@@ -132,6 +132,20 @@ test('a flooding host and a silent one hold up nobody', async ({ world }) => {
   expect(flood.runs()).toHaveLength(1);
 });
 
+test('the fix for a missing program links the one that a login shell finds', async ({ world }) => {
+  const box = new StandInHost(world, 'box');
+  box.behave('exit 127');
+  const daemon = await world.startDaemon(box.flags);
+  const { failure } = await untilHost(world, 'box', 'ctl_missing');
+  await daemon.stop();
+  world.write('.local/bin/ssh', '#!/bin/sh\nSHELL=/bin/sh exec sh -c "$3"\n', 0o755);
+  world.write('.local/bin/sudo', '#!/bin/sh\necho "$@"\n', 0o755);
+  world.write('.profile', `PATH=${world.bin}:$PATH\n`);
+  expect((await world.run('sh', ['-c', failure.fix])).stdout).toContain(
+    `ln -s ${world.bin}/switchboard-ctl /usr/local/bin/\n`,
+  );
+});
+
 test('doctor names a failure with its fix, and sees at once that it is mended', async ({ world }) => {
   const box = new StandInHost(world, 'box');
   box.behave('echo "me@box: Permission denied (publickey)." >&2; exit 255');
