@@ -1,8 +1,8 @@
 /** OpenCode's HTTP API for one project. With no port open, the client calls the server inside the process. */
 import type { Answer } from '../../src/protocol/prompts.ts';
-import type { Client, Request, SessionInfo, StoredMessage } from './events.ts';
+import type { Client, Request, SessionInfo, StoredMessage } from '../../src/seams/agents/opencode/events.ts';
+import { routeFor } from '../../src/seams/agents/opencode/requests.ts';
 
-const REPLY = { allow: 'once', 'allow-session': 'always', deny: 'reject' } as const;
 /** Messages come with all their tools' output, so few are asked for at first. */
 const MESSAGE_LIMITS = [8, 64, 512];
 
@@ -11,19 +11,6 @@ export const TOO_LATE = 'it has just been answered in the terminal';
 function replyText({ info, parts }: StoredMessage): string {
   if (info.role !== 'assistant' || info.summary === true) return '';
   return parts.flatMap(({ type, text, synthetic }) => (type === 'text' && !synthetic ? (text ?? []) : [])).join('\n');
-}
-
-function routeFor(request: Request, answer: Answer): [url: string, body?: object] {
-  const message = answer.kind === 'deny' ? answer.message : undefined;
-  if ('permission' in request) {
-    if (answer.kind === 'choose') throw new Error('a permission request has nothing to choose');
-    return [`/permission/${request.id}/reply`, { reply: REPLY[answer.kind], message }];
-  }
-  if (answer.kind === 'choose') return [`/question/${request.id}/reply`, { answers: answer.choices }];
-  if (!message) return [`/question/${request.id}/reject`];
-  // A rejection carries no words, but any question takes an answer of the user's own.
-  const answers = request.questions?.map(() => [`Declined to answer: ${message}`]);
-  return [`/question/${request.id}/reply`, { answers }];
 }
 
 export class OpenCodeApi {

@@ -1,10 +1,10 @@
 /** Carries out the daemon's commands. */
 import { on } from 'node:events';
 import type { Answer } from '../../src/protocol/prompts.ts';
+import type { BusEvent } from '../../src/seams/agents/opencode/events.ts';
 import type { Command, Outcome } from '../../src/seams/agents/plugin-channel.ts';
 import { TOO_LATE } from './api.ts';
 import type { Conversation } from './conversation.ts';
-import type { BusEvent } from './events.ts';
 
 export interface Conversations {
   readonly current: Conversation | undefined;

@@ -1,26 +1,22 @@
 import { EventEmitter } from 'node:events';
-import { type Trouble, troubleOf } from '../../src/seams/agents/api-trouble.ts';
+import type { Trouble } from '../../src/seams/agents/api-trouble.ts';
+import type {
+  BusEvent,
+  MessageInfo,
+  Part,
+  Request,
+  Retry,
+  SessionError,
+  SessionInfo,
+  ToolInput,
+} from '../../src/seams/agents/opencode/events.ts';
+import { contentOf } from '../../src/seams/agents/opencode/requests.ts';
+import { limitBehind, troubleBehind } from '../../src/seams/agents/opencode/trouble.ts';
 import { Thread } from '../shared/thread.ts';
 import type { OpenCodeApi } from './api.ts';
-import type { BusEvent, MessageInfo, Part, Request, Retry, SessionError, SessionInfo, ToolInput } from './events.ts';
-import { contentOf } from './request-content.ts';
 import type { Shown } from './screen-channel.ts';
 
 const PLACEHOLDER_TITLE = /^(New|Child) session - \d{4}-/;
-/** OpenCode's own pause starts at 2 s and doubles, so one past this and a minute is the provider's reset time. */
-const backoffBoundMs = (attempt: number) => Math.max(60_000, 2000 * 2 ** attempt);
-
-function limitBehind({ message, action, attempt, next }: Retry, now: number): Trouble | undefined {
-  const trouble = troubleOf({ text: message }, now);
-  if (trouble?.kind !== 'limit' && !action?.reason.endsWith('_limit')) return undefined;
-  return { kind: 'limit', at: now, resetsAt: next - now > backoffBoundMs(attempt) ? next : trouble?.resetsAt };
-}
-
-function troubleBehind({ name, data = {} }: SessionError, now: number): Trouble | undefined {
-  if (name === 'ProviderAuthError') return { kind: 'auth', at: now };
-  const text = `${data.message} ${data.responseBody ?? ''}`;
-  return troubleOf({ text, status: data.statusCode, headers: data.responseHeaders }, now);
-}
 
 /** What OpenCode calls a session: a conversation, or a child agent of one. */
 export class Conversation extends Thread {

@@ -1,7 +1,7 @@
 /** How the two plugins talk. OpenCode runs its screen and its server on two threads of one process. */
 import { BroadcastChannel } from 'node:worker_threads';
+import type { MessageInfo, SessionInfo } from '../../src/seams/agents/opencode/events.ts';
 import { harmless } from '../shared/harmless.ts';
-import type { MessageInfo, SessionInfo } from './events.ts';
 
 /** The open conversation, with what the server's events do not tell of one that was only resumed. */
 export interface Shown {

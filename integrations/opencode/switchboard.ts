@@ -1,8 +1,9 @@
 /** The OpenCode plugin. OpenCode calls every export of this file. */
+
+import type { Client, Hooks } from '../../src/seams/agents/opencode/events.ts';
 import { linkToDaemon } from '../shared/daemon-link.ts';
 import { harmless } from '../shared/harmless.ts';
 import { obey } from './commands.ts';
-import type { Client, Hooks } from './events.ts';
 import { Screen } from './screen.ts';
 import { OpenCodeTracker } from './tracker.ts';
 

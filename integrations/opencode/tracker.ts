@@ -1,4 +1,6 @@
 /** Folds OpenCode's events into one report for the process, which may hold several conversations and projects. */
+
+import type { BusEvent, Client, Hooks, ModelCall } from '../../src/seams/agents/opencode/events.ts';
 import type { PluginReport, ReportedChild } from '../../src/seams/agents/plugin-report.ts';
 import type { Send } from '../shared/daemon-link.ts';
 import { harmless } from '../shared/harmless.ts';
@@ -6,7 +8,6 @@ import { Thread } from '../shared/thread.ts';
 import { OpenCodeApi } from './api.ts';
 import type { Conversations } from './commands.ts';
 import { Conversation } from './conversation.ts';
-import type { BusEvent, Client, Hooks, ModelCall } from './events.ts';
 import type { View } from './screen-channel.ts';
 
 /** Past this, those at rest that were heard of first are forgotten. */

@@ -1,5 +1,5 @@
 /** Reads the open conversation from the interface that OpenCode gives its TUI plugins, as of 1.19.5. */
-import type { MessageInfo, SessionInfo } from './events.ts';
+import type { MessageInfo, SessionInfo } from '../../src/seams/agents/opencode/events.ts';
 import type { View } from './screen-channel.ts';
 
 interface Provider {

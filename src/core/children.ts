@@ -49,13 +49,15 @@ export function shutDown(children: readonly Child[], at: number, test = (_child:
 }
 
 /** The children as they can be believed now: one whose evidence has expired is in an unknown state. */
-export function currentChildren({ children, childrenFreshUntil }: Session, now: number): readonly Child[] {
+export function currentChildren({ children, workers, childrenFreshUntil }: Session, now: number): readonly Child[] {
   const areFresh = isFresh({ freshUntil: childrenFreshUntil }, now);
-  return children.map((child) =>
-    isFinished(child) || (areFresh && isFresh(child, now))
-      ? child
-      : { ...child, lifecycle: 'unknown', runtime: 'unknown', attention: undefined },
+  const own = children.map(
+    (child): Child =>
+      isFinished(child) || (areFresh && isFresh(child, now))
+        ? child
+        : { ...child, lifecycle: 'unknown', runtime: 'unknown', attention: undefined },
   );
+  return workers.length > 0 ? [...own, ...workers] : own;
 }
 
 export function isWorking(child: Pick<ChildState, 'lifecycle' | 'runtime'>): boolean {

@@ -1,6 +1,7 @@
 import type { Placement } from './placement.ts';
 import type {
   Call,
+  Child,
   ChildIdentity,
   ChildState,
   Conversation,
@@ -43,6 +44,8 @@ export type Evidence =
   | { type: 'child_seen'; child: ChildIdentity; state?: ChildState }
   /** The children's source is lost, and they are believed until then; or, with no time, it is back. */
   | { type: 'children_expire'; at: number | undefined }
+  /** All of them. */
+  | { type: 'workers_seen'; workers: readonly Child[] }
   | { type: 'workflow_started'; workflow: Workflow }
   | { type: 'workflow_ended'; id: string; at: number }
   | { type: 'limit_hit'; limit: UsageLimit }

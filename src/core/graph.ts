@@ -11,10 +11,15 @@ function attentionIn(waits: readonly Prompt[]): Attention | undefined {
   return waits.some((wait) => wait.attention === 'approval') ? 'approval' : waits[0]?.attention;
 }
 
-function rootRuntime({ turn }: Session, { choice, underlying = choice }: Verdict, waits: readonly Prompt[]): Runtime {
+function rootRuntime(
+  { turn, report }: Session,
+  { choice, underlying = choice }: Verdict,
+  waits: readonly Prompt[],
+): Runtime {
   if (underlying.status === 'unknown') return 'unknown';
   if (choice.status !== 'permission') return choice.status === 'working' ? 'active' : 'idle';
-  return turn?.running === false && !waits.some((wait) => wait.writer === MAIN && !wait.sticky) ? 'idle' : 'active';
+  const isResting = turn?.running === false || report?.activity === 'idle';
+  return isResting && !waits.some((wait) => wait.writer === MAIN && !wait.sticky) ? 'idle' : 'active';
 }
 
 function compareSiblings(a: Child, b: Child): number {

@@ -140,6 +140,8 @@ function fold(session: Session, evidence: Evidence): Session {
     case 'children_expire':
       // A second failure must not put the deadline off.
       return { ...session, childrenFreshUntil: evidence.at && (session.childrenFreshUntil ?? evidence.at) };
+    case 'workers_seen':
+      return { ...session, workers: evidence.workers };
     case 'workflow_started':
       return {
         ...session,

@@ -138,7 +138,7 @@ function withChildren(session: Session, root: Reading, now: number): Reading {
   if (wait && root.status !== 'permission')
     return { ...root, status: 'permission', reason: 'attention_held', at: wait.since };
   if (!isMainThreadResting(session, root, now)) return root;
-  if (!isFresh({ freshUntil: session.childrenFreshUntil }, now)) {
+  if (!isFresh({ freshUntil: session.childrenFreshUntil }, now) && !session.workers.some(isWorking)) {
     const wereLive = !liveReport(session, now) && !session.children.every(isFinished);
     return wereLive ? silence(session, { ...root, freshUntil: session.childrenFreshUntil }) : root;
   }

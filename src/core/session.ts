@@ -12,6 +12,11 @@ export const RESTORED = 'restored_last_known';
 /** The writer that is the conversation itself; every other writer is a child's id. */
 export const MAIN = 'main';
 
+/** Whether a child's id, or a writer, is the address of one of the hub's workers. */
+export function isWorker(id: string): boolean {
+  return id.startsWith('worker:');
+}
+
 export interface ProcessFacts {
   readonly pid: number;
   /** With the pid, names one process for ever. */
@@ -24,6 +29,8 @@ export interface ProcessFacts {
   readonly suspended: boolean;
   /** False for an agent process that is followed but is not, or not yet, a session: a launcher or a spare. */
   readonly listed: boolean;
+  /** The address of a hub's worker that has a row of its own. */
+  readonly worker?: string;
 }
 
 export interface Conversation {
@@ -109,6 +116,8 @@ export interface ChildState {
 export interface Child extends ChildIdentity, ChildState {
   /** Unlike `at`, it moves only when the state does. */
   readonly changedAt: number;
+  /** What a worker waits to use. */
+  readonly tool?: string;
 }
 
 /** A script that runs children, and counts as work between one and the next. */
@@ -160,6 +169,8 @@ export interface Session extends ProcessFacts {
   readonly calls: readonly OpenCall[];
   readonly prompts: readonly Prompt[];
   readonly children: readonly Child[];
+  /** Children that the hub runs for it. The agent's own word says nothing of them, and they outlast a conversation. */
+  readonly workers: readonly Child[];
   readonly workflows: readonly Workflow[];
   /** Set while the children's source is out of reach. */
   readonly childrenFreshUntil?: number;
@@ -192,6 +203,7 @@ export function newSession(facts: ProcessFacts): Session {
     ...facts,
     ...BLANK_CONVERSATION,
     retired: [],
+    workers: [],
     activeAt: 0,
     usage: {},
     placement: NOWHERE,

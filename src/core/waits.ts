@@ -61,7 +61,8 @@ export function waitsOf(session: Session, now: number): Prompt[] {
   const ofChildren = currentChildren(session, now).flatMap((child): Prompt[] => {
     const { id: writer, attention, changedAt: since } = child;
     if (!attention || isFinished(child) || own.some((wait) => wait.writer === writer)) return [];
-    return [{ writer, attention, since, tool: session.prompts.find((prompt) => prompt.writer === writer)?.tool }];
+    const tool = child.tool ?? session.prompts.find((prompt) => prompt.writer === writer)?.tool;
+    return [{ writer, attention, since, tool }];
   });
   return [...own, ...ofChildren].sort((a, b) => a.since - b.since);
 }

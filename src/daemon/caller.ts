@@ -5,6 +5,8 @@ export interface Caller {
   readonly pid: number;
   /** Starts to watch for its leaving, as it is about to be kept waiting. `announce` tells the relay to wait. */
   awaitDeparture(announce: boolean): AbortSignal;
+  /** Sends a line that answers no request. Only a client that stays connected has it. */
+  push?(message: object): void;
 }
 
 /** native/relay.c drops its deadline when it reads this. */

@@ -27,7 +27,11 @@ export class Connection {
   constructor(socket: Socket, service: Service, pid: number) {
     this.#socket = socket;
     this.#service = service;
-    this.#caller = { pid, awaitDeparture: (announce) => this.#awaitDeparture(announce) };
+    this.#caller = {
+      pid,
+      awaitDeparture: (announce) => this.#awaitDeparture(announce),
+      push: (message) => void socket.write(`${JSON.stringify(message)}\n`),
+    };
     socket.on('data', (chunk) => this.receive(chunk));
     socket.on('end', () => this.#endInput());
     socket.on('close', () => {

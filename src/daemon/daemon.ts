@@ -20,6 +20,7 @@ import { Publisher } from './publisher.ts';
 import { startFederation } from './remotes.ts';
 import { EarlierState } from './restore.ts';
 import { Store } from './store.ts';
+import { WorkerRows } from './workers.ts';
 
 export interface DaemonOptions extends Intervals {
   readonly socketPath: string;
@@ -77,7 +78,8 @@ export async function startDaemon(options: DaemonOptions): Promise<() => void> {
   });
   const history = new History(store, options.historyFolder);
   const publisher = new Publisher(store);
-  const prompts = new PromptQueue(store, (pid) => roster.get(pid)?.control);
+  const workers = new WorkerRows(store);
+  const prompts = new PromptQueue(store, (pid) => roster.get(pid)?.control, workers);
   const { navigator, placements, examined } = startNavigation({
     ...options,
     store,
@@ -90,7 +92,7 @@ export async function startDaemon(options: DaemonOptions): Promise<() => void> {
 
   // Bound first, so that hooks fired during the first scan wait in the backlog. None is accepted before this returns.
   const close = listen(socketPath, socketLock, (fd) =>
-    greet(fd, { publisher, roster, prompts, diagnosis, history, navigator, federation }),
+    greet(fd, { publisher, roster, prompts, diagnosis, history, workers, navigator, federation }),
   );
   const earlier = new EarlierState(statePath);
   const roster = startDiscovery(

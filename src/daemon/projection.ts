@@ -85,6 +85,7 @@ export function wireSession(session: Session): WireSession {
     unseen: session.unseen || undefined,
     suspended: session.suspended || undefined,
     headless: session.headless || undefined,
+    worker: session.worker,
     usage_limit:
       limit && status === 'limited'
         ? { observed_at: wireTime(limit.at), resets_at: wireTime(limit.resetsAt), source: limit.source }

@@ -8,16 +8,18 @@ import type { Offer, SessionControl } from '../seams/agents/control.ts';
 import { inputHash } from '../seams/agents/input-hash.ts';
 import { HOSTNAME } from './publisher.ts';
 import type { Store } from './store.ts';
+import type { WorkerRows } from './workers.ts';
 
 type Described = Omit<Offer, 'answer'>;
 
 const ID_LENGTH = 10;
 
 function entryFor(session: Session, id: string, prompt: Described): QueuedPrompt {
-  const { pid, agent, cwd, children } = session;
-  const { writer, kind, tool, text, questions, answers, sessionGrant } = prompt;
+  const { pid, agent, cwd, children, workers } = session;
+  const writer = prompt.writer === session.worker ? MAIN : prompt.writer;
+  const { kind, tool, text, questions, answers, sessionGrant } = prompt;
   const started_at = wireTime(session.startedAt);
-  const child = children.find((candidate) => candidate.id === writer);
+  const child = [...children, ...workers].find((candidate) => candidate.id === writer);
   const selector = selectorOf({ hostname: HOSTNAME, pid, started_at });
   return {
     id,
@@ -62,10 +64,12 @@ function checkAnswer({ answers, questions = [] }: Offer, answer: Answer): void {
 export class PromptQueue {
   readonly #store: Store;
   readonly #controlOf: (pid: number) => SessionControl | undefined;
+  readonly #workers: WorkerRows;
   readonly #ids = new WeakMap<Offer, string>();
   readonly #answered = new WeakSet<Offer>();
 
-  constructor(store: Store, controlOf: (pid: number) => SessionControl | undefined) {
+  constructor(store: Store, controlOf: (pid: number) => SessionControl | undefined, workers: WorkerRows) {
+    this.#workers = workers;
     this.#store = store;
     this.#controlOf = controlOf;
   }
@@ -74,9 +78,10 @@ export class PromptQueue {
   list(): QueuedPrompt[] {
     const entries = this.#store.rows().flatMap((session) => {
       const control = this.#controlOf(session.pid);
-      const offers = control?.offers?.() ?? [];
+      const offers = this.#offersOf(session.pid);
       const { status, decidedAt } = session.decision;
-      const unoffered = status === 'permission' ? withoutOffered(waitsOf(session, decidedAt), offers) : [];
+      const unoffered =
+        status === 'permission' && !session.worker ? withoutOffered(waitsOf(session, decidedAt), offers) : [];
       return [
         ...offers
           .filter((offer) => !this.#answered.has(offer))
@@ -91,7 +96,7 @@ export class PromptQueue {
   }
 
   async answer(id: string, answer: Answer): Promise<void> {
-    const offers = this.#store.rows().flatMap(({ pid }) => this.#controlOf(pid)?.offers?.() ?? []);
+    const offers = this.#store.rows().flatMap(({ pid }) => this.#offersOf(pid));
     const offer = offers.find((candidate) => this.#ids.get(candidate) === id && !this.#answered.has(candidate));
     if (!offer) {
       const listed = this.list().find((entry) => entry.id === id);
@@ -102,6 +107,10 @@ export class PromptQueue {
     checkAnswer(offer, answer);
     this.#answered.add(offer);
     await offer.answer(answer);
+  }
+
+  #offersOf(pid: number): Offer[] {
+    return [...(this.#controlOf(pid)?.offers?.() ?? []), ...this.#workers.offersOf(pid)];
   }
 
   /** Random, so that an id from before a restart cannot name a prompt from after it. */

@@ -2,7 +2,7 @@
 import { readFileSync } from 'node:fs';
 import * as v from 'valibot';
 import { type Placement, SCREEN_TRUST_MS } from '../core/placement.ts';
-import { type Child, type Prompt, RESTORED, type Session } from '../core/session.ts';
+import { type Child, isWorker, type Prompt, RESTORED, type Session } from '../core/session.ts';
 import { parseJsonOrNothing, parseOrNothing } from '../protocol/json.ts';
 import {
   type AgentBlock,
@@ -58,7 +58,7 @@ function factsFrom(row: WireSession, block: AgentBlock | undefined): Partial<Ses
     name: graph ? graph.nodes[0]?.nickname : row.resolved_name,
     displayName: named && { value: named.value, origin: named.origin, nativeBaseline: named.native_baseline },
     conversation: block?.session_id ? { id: block.session_id, transcript: block.transcript } : undefined,
-    children: graph?.nodes.slice(1).map((node) => childFrom(node, graph.root_id)) ?? [],
+    children: graph?.nodes.slice(1).flatMap((node) => (isWorker(node.id) ? [] : childFrom(node, graph.root_id))) ?? [],
     limit: limit && { ...observed(limit), resetsAt: timeFrom(limit.resets_at) },
     failure: failure && { ...observed(failure), kind: failure.kind },
     usage: {
@@ -95,12 +95,14 @@ function merge(found: Session, { row, block }: SavedSession, savedAt: number): S
   const running = graph ? graph.summary.runtime === 'active' : status === 'working' || status === 'permission';
   const activity = status === 'permission' ? 'approval' : running ? 'working' : 'idle';
   const now = Date.now();
+  // The hub tells of its workers again, if it still has them.
+  const prompts = block?.pending_prompts?.filter(({ writer }) => !isWorker(writer)) ?? [];
   return {
     ...known,
     // Already expired, so it never decides: it only tells the next report when the daemon last knew anything.
     report: { activity, source: RESTORED, at: savedAt, freshUntil: savedAt },
     turn: { running, source: RESTORED, at: since, freshUntil },
-    prompts: block?.pending_prompts?.map((prompt) => promptFrom(prompt, freshUntil)) ?? [],
+    prompts: prompts.map((prompt) => promptFrom(prompt, freshUntil)),
     decision: { status, since, decidedAt: now, reviewAt: now },
   };
 }

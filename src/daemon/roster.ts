@@ -4,6 +4,7 @@ import type { ObserverHealth } from '../protocol/diagnosis.ts';
 import type { Agent, AgentAdapter, Flags, Hook } from '../seams/agents/agent.ts';
 import { countFault } from '../seams/agents/diagnostics.ts';
 import { type Match, matchAgent } from '../seams/agents/match-agent.ts';
+import { isUnderKeeper } from '../seams/process/keeper.ts';
 import { birthOf, isHidden, type ProcessImage, readImage, readStat } from '../seams/process/proc.ts';
 import type { ProcessStat } from '../seams/process/stat.ts';
 import { FollowedProcess } from './followed-process.ts';
@@ -50,13 +51,14 @@ export class Roster {
 
   /** Whether an agent of ours is at or above the process. One that cannot be traced is taken to have one. */
   isUnderAgent(pid: number): boolean {
+    if (isUnderKeeper(pid, this.#options.scope)) return true;
     const finding = this.#nearestAgent(pid, (found) => found instanceof FollowedProcess || found.helper !== undefined);
     return finding !== undefined;
   }
 
   /** The session that the process is or descends from, unless another agent process stands between them. */
   sessionAbove(pid: number): Session | undefined {
-    const finding = this.#nearestAgent(pid);
+    const finding = isUnderKeeper(pid, this.#options.scope) ? undefined : this.#nearestAgent(pid);
     return finding instanceof FollowedProcess ? finding.current() : undefined;
   }
 
@@ -138,6 +140,8 @@ export class Roster {
     const adapter = this.adapters.get(agent);
     const candidate = identify(stat, match, scope, isClaimed);
     if (!candidate || !('process' in candidate)) return candidate;
+    // A worker, and any agent that it runs, shows only as the hub reports it.
+    if (isUnderKeeper(stat.parent, scope)) return { agent };
 
     const { process, tty, headless, certainty } = candidate;
     const { pid, startedAt, cwd } = process;

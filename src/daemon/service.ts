@@ -18,6 +18,7 @@ import type { PromptQueue } from './prompt-queue.ts';
 import { type Feed, HOSTNAME, isElsewhere, type Publisher, type View } from './publisher.ts';
 import type { Federation } from './remotes.ts';
 import type { Roster } from './roster.ts';
+import type { WorkerRows } from './workers.ts';
 
 /** Read at the start, since an upgrade replaces it on disk. */
 const BUILD = installedBuild();
@@ -30,6 +31,7 @@ export interface Service {
   readonly navigator: Navigator;
   readonly history: History;
   readonly federation: Federation;
+  readonly workers: WorkerRows;
 }
 
 export type Response = { readonly reply: string | Buffer } | { readonly stream: Feed };
@@ -91,6 +93,9 @@ async function answer(question: Question, service: Service, caller: Caller, rela
       };
       return { ok: true, under_agent: roster.isUnderAgent(question.pid), session };
     }
+    case 'worker':
+      service.workers.take(caller, question.address, question.report);
+      return { ok: true };
     case 'send': {
       const { agent, control } = liveProcess(roster, question);
       const detail = `${agent.title} has no channel for messages`;

@@ -33,7 +33,7 @@ import { Signal } from './signal.ts';
 import { Store } from './store.ts';
 import { successionRoutes } from './succession.ts';
 import { Tokens } from './tokens.ts';
-import { startWorkers } from './workers/start.ts';
+import { startDelegation, startWorkers } from './workers/start.ts';
 
 export interface HubOptions {
   readonly socketPath: string;
@@ -85,6 +85,7 @@ export async function startHub({ socketPath, daemonSocketPath, ...options }: Hub
   const workers = startWorkers(hub);
   const peers = startPeers(hub, workers, agents);
   const cards = startCards(hub, peers);
+  startDelegation(hub, workers, peers);
   await startEvents(hub, peers);
   const board = startBoard(hub, peers, workers);
   startRuns({ hub, board, workers, peers, cards });

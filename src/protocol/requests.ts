@@ -4,6 +4,7 @@ import type { AgentDiagnostic, DecisionEntry, Explanation, ObserverHealth, Stand
 import type { HostStatus } from './hosts.ts';
 import { answerSchema, type Delivery, type QueuedPrompt } from './prompts.ts';
 import type { Snapshot } from './snapshot.ts';
+import { workerReportSchema } from './workers.ts';
 
 /** Well above a hook payload that carries a whole edited file or an image. native/relay.c has the same limit. */
 export const MAX_REQUEST_BYTES = 8 * 1024 * 1024;
@@ -42,6 +43,8 @@ const REQUESTS = {
   replies: v.object({ ...sessionFields, count: v.pipe(v.number(), v.minValue(1)) }),
   /** Which session a process descends from. */
   trace: v.object({ pid: v.number() }),
+  /** The hub's. With no report, that worker has ended. */
+  worker: v.object({ address: v.pipe(v.string(), v.startsWith('worker:')), report: v.optional(workerReportSchema) }),
   decisions: noFields,
   version: noFields,
   faults: noFields,
@@ -78,6 +81,7 @@ interface Replies {
     under_agent: boolean;
     session?: { hostname: string; pid: number; started_at: string; agent: string; cwd: string };
   };
+  worker: { ok: true };
   activity: { ok: true };
   /** `folder` is there while the log is on. */
   'history-reload': { ok: true; folder?: string };

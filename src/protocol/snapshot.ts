@@ -108,6 +108,7 @@ export const sessionSchema = v.object({
   unseen: optional(v.boolean(), 'It finished a turn while not focused, and has not been looked at since'),
   suspended: optional(v.boolean(), 'Stopped by Ctrl-Z or SIGSTOP'),
   headless: optional(v.boolean(), 'Has no terminal interface, like claude -p'),
+  worker: optional(v.string(), "Its address, if it is one of the hub's workers and no session asked for it"),
   usage_limit: optional(
     v.object({ observed_at: time, resets_at: v.optional(time), source: v.optional(v.string()) }),
     'While the status is limited',

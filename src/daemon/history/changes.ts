@@ -53,7 +53,8 @@ function stateChanges(node: Node, logged: LoggedSession, source: string | undefi
 
 /** Stops the subagents and workflows that the session no longer has. */
 export function leftovers(logged: LoggedSession, session?: Session): Change[] {
-  const ids = new Set([...(session?.children ?? []), ...(session?.workflows ?? [])].map(({ id }) => id));
+  const present = session ? [...session.children, ...session.workers, ...session.workflows] : [];
+  const ids = new Set(present.map(({ id }) => id));
   return [
     ...[...logged.children]
       .filter(([id, { isRunning }]) => isRunning && !ids.has(id))

@@ -3,6 +3,7 @@ import { BOARD_COMMANDS } from '../board/commands.ts';
 import { CARD_COMMANDS } from '../cards/commands.ts';
 import { PEER_COMMANDS } from '../peers/commands.ts';
 import { RUN_COMMANDS } from '../runs/commands.ts';
+import { WORKER_COMMANDS } from '../workers/commands.ts';
 import { MCP_COMMANDS } from './mcp-commands.ts';
 
 /** Each loads its code on first use. */
@@ -41,6 +42,7 @@ export const HUB: Program<HubCommand> = {
     },
     ...MCP_COMMANDS,
     ...PEER_COMMANDS,
+    ...WORKER_COMMANDS,
     ...CARD_COMMANDS,
     ...RUN_COMMANDS,
     ...BOARD_COMMANDS,

@@ -91,7 +91,7 @@ export class Directory {
 
   #refresh(): void {
     const before = this.#peers;
-    const sessions = this.#daemon.lastSessions;
+    const sessions = this.#daemon.lastSessions.filter(({ worker }) => !worker);
     const peers = [...sessions.map(sessionPeer), ...this.#workers.list().flatMap(workerPeers)];
     const now = new Map(peers.map((peer) => [peer.address, peer]));
     this.#sessions = new Map(sessions.map((session) => [selectorOf(session), session]));

@@ -58,6 +58,10 @@ export class LiveWorker {
     this.#meter = new Meter(plan.catalog);
   }
 
+  get address(): string {
+    return this.plan.facts.address;
+  }
+
   get pid(): number | undefined {
     return this.#process?.pid;
   }
@@ -68,6 +72,10 @@ export class LiveWorker {
 
   get isBusy(): boolean {
     return this.#task !== undefined || this.#waiting.length > 0;
+  }
+
+  get isAvailable(): boolean {
+    return !this.isBusy && this.requests.size === 0 && this.#conversation !== undefined;
   }
 
   get view(): Worker {
@@ -110,7 +118,7 @@ export class LiveWorker {
       await this.end(messageOf(error));
       throw new HubError('FAILED', `${facts.provider} did not start: ${messageOf(error)}`);
     }
-    this.#advance();
+    this.advance();
   }
 
   /** With no asker it is a message, and has no ticket. */
@@ -122,13 +130,13 @@ export class LiveWorker {
     const ticket = asker === undefined ? undefined : tickets.add(facts.address, asker);
     this.#waiting.push(new Task(prompt, ticket, catalog));
     // Later, so that the asker has its ticket, and its transaction has ended, before anything happens to it.
-    setImmediate(() => this.#advance());
+    setImmediate(() => this.advance());
     return ticket;
   }
 
   /** Returns whether there was a turn to join, and the agent can be steered. */
   async steer(text: string): Promise<boolean> {
-    if (!this.#task) this.#advance();
+    if (!this.#task) this.advance();
     const steered = this.#task && !this.#task.abortedFor ? this.#conversation?.steer?.(text) : undefined;
     if (steered) await this.#process?.whileAlive(steered);
     return steered !== undefined;
@@ -193,7 +201,8 @@ export class LiveWorker {
     this.#timer = setTimeout(deed, ms);
   }
 
-  #advance(): void {
+  /** Begins the next task, if it can. */
+  advance(): void {
     const [process, conversation] = [this.#process, this.#conversation];
     if (this.#task || !process || !conversation) return;
     this.#task = this.#waiting.shift();
@@ -211,7 +220,7 @@ export class LiveWorker {
     }
     this.#after(Math.min(limitedMs, MAX_LIMIT_WAIT_MS), () => {
       this.trouble = undefined;
-      this.#advance();
+      this.advance();
     });
   }
 
@@ -228,7 +237,7 @@ export class LiveWorker {
     if (task.abortedFor) this.requests.clear();
     if (task.ticket) tickets.settle(task.ticket, task.outcome(end));
     task.over.resolve();
-    this.#advance();
+    this.advance();
   }
 
   #listener(): Listener {

@@ -14,6 +14,7 @@ import type { HubContext } from '../context.ts';
 import { HubError } from '../errors.ts';
 import { git } from '../git/run.ts';
 import { addWorktree, removeWorktree, type Worktree } from '../git/worktree.ts';
+import { isGranted, requireGrant } from '../grants.ts';
 import { Signal } from '../signal.ts';
 import { type Provider, providersIn } from './drivers/registry.ts';
 import { environmentOf, findProgram, withInstallFolders } from './environment.ts';
@@ -25,6 +26,7 @@ export interface Member {
   readonly worker: LiveWorker;
   /** Who started it. */
   readonly parent: Caller;
+  readonly startedAt: number;
   /** The asker's, before any setting was added. Its own workers get it in turn. */
   readonly environment: Environment;
 }
@@ -58,7 +60,7 @@ export class Pool implements Workers {
   providers(caller: Caller): WorkerProvider[] {
     const inherited = this.#inheritedBy(caller);
     return [...this.#providers.values()]
-      .filter(({ name }) => caller.grants?.includes(name) ?? true)
+      .filter(({ name }) => isGranted(caller, name))
       .map((provider) => ({
         name: provider.name,
         protocol: provider.driver.protocol,
@@ -76,12 +78,24 @@ export class Pool implements Workers {
     return [...this.members.values()].find(({ worker }) => keepers.includes(worker.pid ?? 0))?.worker.view;
   }
 
-  async start(order: WorkerOrder, caller: Caller): Promise<Worker> {
+  hasProvider(name: string): boolean {
+    return this.#providers.has(name);
+  }
+
+  /** At the limit, `makeRoom` may end a worker. */
+  async start(order: WorkerOrder, caller: Caller, makeRoom?: () => Promise<void> | undefined): Promise<Worker> {
+    const { max } = this.#settings;
     const provider = this.#admit(order, caller);
+    while (this.members.size + this.#preparing >= max) {
+      const ending = makeRoom?.();
+      if (!ending)
+        throw new HubError('LIMIT_REACHED', `${max} workers are running, which is workers.max: reuse or stop one`);
+      await ending;
+    }
     this.#preparing++;
     const member = await this.#prepare(provider, order, caller).finally(() => this.#preparing--);
     const { worker } = member;
-    this.members.set(worker.plan.facts.address, member);
+    this.members.set(worker.address, member);
     const opened = worker.open();
     this.#endWithParent(member);
     await opened;
@@ -90,7 +104,7 @@ export class Pool implements Workers {
 
   ask(address: string, prompt: string, caller: Caller): Ticket {
     const worker = this.find(address);
-    checkGrant(caller, worker.plan.facts.provider);
+    requireGrant(caller, worker.plan.facts.provider);
     return worker.enqueue(prompt, caller.address) as Ticket;
   }
 
@@ -140,8 +154,8 @@ export class Pool implements Workers {
   }
 
   #admit(order: WorkerOrder, caller: Caller): Provider {
-    const { max, max_depth, onward } = this.#settings;
-    checkGrant(caller, order.provider);
+    const { max_depth, onward } = this.#settings;
+    requireGrant(caller, order.provider);
     if (this.#settings === NO_WORKERS)
       throw new HubError('UNSUPPORTED', 'no worker starts while config.json has a fault: see `switchboard-ctl doctor`');
     const provider = this.#providers.get(order.provider);
@@ -156,8 +170,6 @@ export class Pool implements Workers {
         'LIMIT_REACHED',
         `delegation is ${max_depth} deep, which is workers.max_depth: do it yourself`,
       );
-    if (this.members.size + this.#preparing >= max)
-      throw new HubError('LIMIT_REACHED', `${max} workers are running, which is workers.max: reuse or stop one`);
     if (!attempt(() => statSync(order.cwd).isDirectory()))
       throw new HubError('BAD_INPUT', `${order.cwd} is not a folder`);
     return provider;
@@ -205,7 +217,7 @@ export class Pool implements Workers {
         this.#hub.stale.emit('workers');
       },
     });
-    const member = { worker, parent: caller, environment: inherited };
+    const member = { worker, parent: caller, startedAt: Date.now(), environment: inherited };
     if (worktree) void worker.gone.then(() => removeIfUntouched(worktree)).catch(() => {});
     return member;
   }
@@ -221,9 +233,4 @@ export class Pool implements Workers {
       if (codeOf(error) === 'ESRCH') end();
     }
   }
-}
-
-function checkGrant({ grants }: Caller, provider: string): void {
-  if (grants && !grants.includes(provider))
-    throw new HubError('FORBIDDEN', `this token has no grant for ${provider.slice(0, 200)}`);
 }

@@ -1,10 +1,10 @@
 /** native/keeper.c stands above each of the hub's workers, and above all that the worker starts. */
-import { readStat } from './proc.ts';
+import { readEnvironment, readStat } from './proc.ts';
 
 export const KEEPER = 'switchboard-keeper';
 
 /** The kernel cuts a name short. */
-export const KEEPER_COMM = KEEPER.slice(0, 15);
+const KEEPER_COMM = KEEPER.slice(0, 15);
 
 /** The keepers at or above a process, nearest first. */
 export function keepersAbove(pid: number): number[] {
@@ -13,4 +13,8 @@ export function keepersAbove(pid: number): number[] {
     if (stat.comm === KEEPER_COMM) keepers.push(stat.pid);
   }
   return keepers;
+}
+
+export function isUnderKeeper(pid: number, scope: string): boolean {
+  return keepersAbove(pid).some((keeper) => (readEnvironment(keeper)?.SWITCHBOARD_SCOPE ?? '') === scope);
 }

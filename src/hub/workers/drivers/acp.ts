@@ -5,7 +5,15 @@ import { lenient, parseOrNothing } from '../../../protocol/json.ts';
 import type { AnswerKind } from '../../../protocol/prompts.ts';
 import { troubleOf } from '../../../seams/agents/api-trouble.ts';
 import { renderInput } from '../../../seams/agents/control.ts';
-import type { Conversation, Driver, Launch, Listener, Pipes, TurnEnd } from './driver.ts';
+import {
+  type Conversation,
+  type Driver,
+  FULL_SUPPORT,
+  type Launch,
+  type Listener,
+  type Pipes,
+  type TurnEnd,
+} from './driver.ts';
 import { JsonRpc, Refusal } from './json-lines.ts';
 
 const text = lenient(v.string());
@@ -202,14 +210,6 @@ class AcpConversation implements Conversation {
 
 export const acp: Driver = {
   protocol: 'acp',
-  supports: {
-    steer: false,
-    abort: true,
-    newSession: true,
-    permissions: true,
-    questions: false,
-    model: true,
-    cost: 'optional',
-  },
+  supports: { ...FULL_SUPPORT, steer: false, questions: false, cost: 'optional' },
   open: (pipes, launch, listener) => new AcpConversation(pipes, listener).open(launch),
 };

@@ -56,6 +56,16 @@ export interface Conversation {
   abort(): Promise<unknown>;
 }
 
+export const FULL_SUPPORT: Support = {
+  steer: true,
+  abort: true,
+  newSession: true,
+  permissions: true,
+  questions: true,
+  model: true,
+  cost: 'reported',
+};
+
 export interface Driver {
   readonly protocol: string;
   readonly supports: Support;

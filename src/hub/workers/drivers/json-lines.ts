@@ -4,7 +4,7 @@ import { lenient, parseJsonOrNothing, parseOrNothing } from '../../../protocol/j
 import { LineSplitter } from '../../../protocol/lines.ts';
 import type { Listener, Pipes } from './driver.ts';
 
-const MAX_LINE_BYTES = 64 * 1024 * 1024;
+export const MAX_LINE_BYTES = 64 * 1024 * 1024;
 const METHOD_NOT_FOUND = -32601;
 
 export type Send = (message: object) => void;

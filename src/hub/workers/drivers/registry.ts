@@ -1,7 +1,11 @@
 import type { WorkerSettings } from '../../../protocol/worker-settings.ts';
 import type { Environment } from '../../../seams/process/proc.ts';
 import { acp } from './acp.ts';
+import { claude } from './claude.ts';
+import { codex } from './codex.ts';
 import type { Driver } from './driver.ts';
+import { opencode } from './opencode.ts';
+import { pi } from './pi.ts';
 
 export interface Provider {
   readonly name: string;
@@ -11,7 +15,13 @@ export interface Provider {
   readonly env?: Environment;
 }
 
-const BUILT_IN: readonly Provider[] = [{ name: 'gemini', driver: acp, command: ['gemini', '--acp'] }];
+const BUILT_IN: readonly Provider[] = [
+  { name: 'claude', driver: claude, command: ['claude'] },
+  { name: 'codex', driver: codex, command: ['codex'] },
+  { name: 'opencode', driver: opencode, command: ['opencode'] },
+  { name: 'pi', driver: pi, command: ['pi'] },
+  { name: 'gemini', driver: acp, command: ['gemini', '--acp'] },
+];
 
 /** An entry under a built-in name adjusts that provider. Any other is an ACP agent, whose name is its default command. */
 export function providersIn({ providers: entries }: WorkerSettings): Map<string, Provider> {

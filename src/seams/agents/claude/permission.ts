@@ -69,7 +69,7 @@ export function denialText({ message }: { message?: string }): string {
   return message || 'The user declined this.';
 }
 
-function decisionFor(request: PermissionRequest, answer: Answer): object {
+export function decisionFor(request: PermissionRequest, answer: Answer): object {
   const { tool_name: tool, tool_input: input } = request;
   if (answer.kind === 'deny') return { behavior: 'deny', message: denialText(answer) };
   if (answer.kind === 'choose') {

@@ -1,5 +1,5 @@
-/** The parts of OpenCode's plugin interface that are used, as of 1.19.5. */
-import type { WaitContent } from '../../src/seams/agents/plugin-report.ts';
+/** The parts of OpenCode's plugin interface and event stream that are used, as of 1.19.5. */
+import type { WaitContent } from '../plugin-report.ts';
 
 export interface SessionInfo {
   readonly id: string;
@@ -13,6 +13,8 @@ export type ToolInput = Readonly<Record<string, unknown>>;
 
 export interface Part {
   readonly type: string;
+  readonly tool?: string;
+  readonly time?: { readonly end?: number };
   readonly text?: string;
   readonly synthetic?: boolean;
   readonly callID?: string;
@@ -57,6 +59,9 @@ export interface Client {
 export interface MessageInfo {
   readonly role: string;
   readonly modelID?: string;
+  readonly providerID?: string;
+  readonly id?: string;
+  readonly cost?: number;
   /** True on the reply that compacts a conversation. */
   readonly summary?: unknown;
   readonly tokens?: {

@@ -1,7 +1,10 @@
 /** What a permission request or a question says, and how it can be answered. */
-import { renderInput } from '../../src/seams/agents/control.ts';
-import type { WaitContent } from '../../src/seams/agents/plugin-report.ts';
+import type { Answer } from '../../../protocol/prompts.ts';
+import { renderInput } from '../control.ts';
+import type { WaitContent } from '../plugin-report.ts';
 import type { PermissionRequest, QuestionRequest, Request, ToolInput } from './events.ts';
+
+const REPLY = { allow: 'once', 'allow-session': 'always', deny: 'reject' } as const;
 
 function permissionContent(request: PermissionRequest, input: ToolInput | undefined): WaitContent {
   const { permission, patterns = [], always = [], metadata = {} } = request;
@@ -30,4 +33,17 @@ function questionContent({ questions: asked = [] }: QuestionRequest): WaitConten
 
 export function contentOf(request: Request, input: ToolInput | undefined): WaitContent {
   return 'permission' in request ? permissionContent(request, input) : questionContent(request);
+}
+
+export function routeFor(request: Request, answer: Answer): [url: string, body?: object] {
+  const message = answer.kind === 'deny' ? answer.message : undefined;
+  if ('permission' in request) {
+    if (answer.kind === 'choose') throw new Error('a permission request has nothing to choose');
+    return [`/permission/${request.id}/reply`, { reply: REPLY[answer.kind], message }];
+  }
+  if (answer.kind === 'choose') return [`/question/${request.id}/reply`, { answers: answer.choices }];
+  if (!message) return [`/question/${request.id}/reject`];
+  // A rejection carries no words, but any question takes an answer of the user's own.
+  const answers = request.questions?.map(() => [`Declined to answer: ${message}`]);
+  return [`/question/${request.id}/reply`, { answers }];
 }

@@ -1,0 +1,57 @@
+/** Each result reaches its asker once: as the answer to a call that waits for it, or else as a notice. */
+import type { Call } from '../action.ts';
+import type { Peers } from '../peers/service.ts';
+import { waitFor } from '../signal.ts';
+import type { Store } from '../store.ts';
+import type { Ticket } from './service.ts';
+import { isOpen, type Tickets } from './tickets.ts';
+import { resultInWords } from './wording.ts';
+
+export class Results {
+  readonly #store: Store;
+  readonly #tickets: Tickets;
+  readonly #peers: Pick<Peers, 'notify'>;
+  /** How many of the asker's calls wait for each ticket. */
+  readonly #awaited = new Map<string, number>();
+
+  constructor(store: Store, tickets: Tickets, peers: Pick<Peers, 'notify'>) {
+    this.#store = store;
+    this.#tickets = tickets;
+    this.#peers = peers;
+    tickets.settled.on((ticket) => this.#announce(ticket));
+    for (const ticket of tickets.owed()) this.#announce(ticket);
+  }
+
+  /** The ticket once it has settled, or as it stands when the time is up. */
+  async await({ id, asker }: Ticket, timeoutMs: number, { caller, signal }: Call): Promise<Ticket> {
+    let latest = this.#tickets.get(id) as Ticket;
+    const isAsker = caller.address === asker;
+    const stop = this.#tickets.settled.on((ticket) => {
+      if (ticket.id === id) latest = ticket;
+    });
+    if (isAsker) this.#countWaiter(id, 1);
+    try {
+      await waitFor(() => (isOpen(latest) ? undefined : latest), this.#tickets.settled, timeoutMs, signal);
+      if (isOpen(latest)) return this.#tickets.get(id) as Ticket;
+      if (isAsker && !signal.aborted) this.#tickets.setOwed(id, false);
+      return latest;
+    } finally {
+      stop();
+      if (isAsker) this.#countWaiter(id, -1);
+      this.#announce(latest);
+    }
+  }
+
+  #countWaiter(id: string, change: number): void {
+    const count = (this.#awaited.get(id) ?? 0) + change;
+    if (count > 0) this.#awaited.set(id, count);
+    else this.#awaited.delete(id);
+  }
+
+  #announce(ticket: Ticket): void {
+    if (isOpen(ticket) || this.#awaited.has(ticket.id)) return;
+    this.#store.transaction(() => {
+      if (this.#tickets.setOwed(ticket.id, false)) this.#peers.notify(ticket.asker, resultInWords(ticket));
+    });
+  }
+}
