@@ -26,7 +26,7 @@ export interface Lineage {
 const MAX_ANCESTORS = 64;
 
 /** One that cannot be read is taken to be. */
-function isInScope(environment: Environment | undefined): boolean {
+export function isInScope(environment: Environment | undefined): boolean {
   return !environment || (environment.SWITCHBOARD_SCOPE ?? '') === (process.env.SWITCHBOARD_SCOPE ?? '');
 }
 

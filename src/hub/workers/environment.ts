@@ -6,6 +6,7 @@ import { HOME_BIN_FOLDERS } from '../../seams/agents/install-locations.ts';
 import { attempt } from '../../seams/process/files.ts';
 import { type Environment, readEnvironment } from '../../seams/process/proc.ts';
 import type { Caller } from '../caller.ts';
+import { isInScope } from '../lineage.ts';
 
 /** What tells a program that it runs inside one agent's session, terminal pane, git hook or service. */
 const MARKERS = [
@@ -32,9 +33,8 @@ export function withoutMarkers(environment: Environment): Environment {
 export function environmentOf({ kind, pid }: Caller): Environment {
   const own = pid !== undefined && (kind === 'session' || kind === 'person') ? readEnvironment(pid) : undefined;
   return {
-    ...withoutMarkers(own?.PATH ? own : process.env),
-    // With these it finds this hub and its daemon.
-    SWITCHBOARD_SCOPE: process.env.SWITCHBOARD_SCOPE,
+    ...withoutMarkers(own?.PATH && isInScope(own) ? own : process.env),
+    // With this it finds the hub and its daemon.
     XDG_RUNTIME_DIR: process.env.XDG_RUNTIME_DIR,
   };
 }
