@@ -7,6 +7,7 @@ import { bars } from './bars.ts';
 import { commands, tui } from './commands.ts';
 import { federation } from './federation.ts';
 import { recording, timeline } from './history.ts';
+import { messages } from './messages.ts';
 import { navigate } from './navigate.ts';
 import { forkStorm, idle, lifecycle, statuses } from './observe.ts';
 import { type Figure, summary, TABLE_HEAD, tableRow } from './report.ts';
@@ -29,6 +30,7 @@ const SCENARIOS: Record<string, (stage: Stage) => AsyncGenerator<Figure>> = {
   timeline,
   usage,
   federation,
+  messages,
 };
 
 const { values, positionals } = parseArgs({

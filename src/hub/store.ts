@@ -11,6 +11,11 @@ export type SqlValue = string | number | null;
 /** SQLite's own codes for a wrong statement or a broken constraint. Any other says that the store did not answer. */
 const CALLERS_FAULTS = [1, 19];
 
+/** The binding would cut a text short at its first NUL. */
+function storable(value: SqlValue): SqlValue {
+  return typeof value === 'string' ? value.replaceAll('\0', '\ufffd') : value;
+}
+
 export class Store {
   readonly #path: string;
   readonly #database: DatabaseSyncInstance;
@@ -39,16 +44,16 @@ export class Store {
   }
 
   get<Row>(sql: string, ...values: SqlValue[]): Row | undefined {
-    return this.#guarded(() => this.#prepared(sql).get(...values));
+    return this.#guarded(() => this.#prepared(sql).get(...values.map(storable)));
   }
 
   all<Row>(sql: string, ...values: SqlValue[]): Row[] {
-    return this.#guarded(() => this.#prepared(sql).all(...values));
+    return this.#guarded(() => this.#prepared(sql).all(...values.map(storable)));
   }
 
   /** Returns how many rows changed. */
   run(sql: string, ...values: SqlValue[]): number {
-    return Number(this.#guarded(() => this.#prepared(sql).run(...values)).changes);
+    return Number(this.#guarded(() => this.#prepared(sql).run(...values.map(storable))).changes);
   }
 
   /** All or nothing. The work must not await. One inside another is part of it. */

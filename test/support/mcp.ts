@@ -1,8 +1,5 @@
 /** The official MCP client, connected to the hub in each way that an agent can be. */
-import { execFileSync } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
-import { constants, openSync } from 'node:fs';
-import { Socket } from 'node:net';
 import {
   Client,
   type ClientOptions,
@@ -12,8 +9,8 @@ import {
 import { StdioServerTransport } from '@modelcontextprotocol/server/stdio';
 import { onTestFinished } from 'vitest';
 import type { TestHub } from './hub.ts';
+import { pipeUnder } from './mcp-pipe.ts';
 import { type LaunchOptions, StandInClaude } from './stand-in-claude.ts';
-import { quote } from './terminal.ts';
 import type { World } from './world.ts';
 
 export const ERAS = ['legacy', 'modern'] as const;
@@ -60,15 +57,10 @@ export function mcpUnder(
   { terminal }: Pick<StandInClaude, 'terminal'>,
   options?: McpOptions,
 ): Promise<Mcp> {
-  const [input, output] = ['in', 'out'].map((end) => world.path(`mcp/${randomUUID()}.${end}`));
-  execFileSync('mkfifo', [input, output]);
-  const open = (path: string, readable: boolean) =>
-    new Socket({ fd: openSync(path, constants.O_RDWR), readable, writable: !readable });
-  const ends = [open(output, true), open(input, false)] as const;
+  const ends = pipeUnder(world, terminal);
   onTestFinished(() => {
     for (const end of ends) end.destroy();
   });
-  terminal.type(`&exec switchboard-hub mcp <${quote(input)} >${quote(output)}\n`);
   return connectMcp(new StdioServerTransport(...ends), options);
 }
 

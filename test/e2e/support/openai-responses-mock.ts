@@ -89,7 +89,9 @@ export class OpenAiResponsesMock {
     const said = request.input.filter(({ role }) => role === 'user').flatMap(({ content = [] }) => content);
     const prompt = said.findLast(({ text = '' }) => !text.startsWith('<'))?.text ?? '';
     if (prompt.startsWith(INSTRUCTION)) return { text: this.name };
-    return this.#scripts.get(prompt)?.shift() ?? {};
+    // Another agent's words come under a line that names it.
+    const script = this.#scripts.get(prompt) ?? this.#scripts.get(prompt.split('\n').at(-1) ?? '');
+    return script?.shift() ?? {};
   }
 
   async #answer(request: ResponsesRequest, response: ServerResponse): Promise<void> {
