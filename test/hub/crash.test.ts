@@ -26,14 +26,17 @@ test('kill -9 under 20 clients loses nothing acknowledged, repeats nothing and o
   const ann = await peer(world, hub, 'ann');
   const acknowledged = { messages: [], delivered: [], tickets: [] };
   const pulled = [];
+  /** Empty while no hub runs, since its port may be another test's by then. */
+  let url = urlOf(hub);
   let replies = 0;
   let isOver = false;
 
   /** Retries under one requestId until a hub answers. Nothing if the outcome is unknown. */
   async function call(token, name, input) {
     for (; ; await sleep(20)) {
+      if (!url) continue;
       const request = { method: 'POST', headers: { authorization: `Bearer ${token}` }, body: JSON.stringify(input) };
-      const body = await fetch(new URL(`/actions/${name}`, urlOf(hub)), request)
+      const body = await fetch(new URL(`/actions/${name}`, url), request)
         .then((response) => response.json())
         .catch(() => {});
       if (!body) continue;
@@ -45,14 +48,13 @@ test('kill -9 under 20 clients loses nothing acknowledged, repeats nothing and o
 
   async function delegate(token, mark) {
     const prompt = `${mark} ${scripted({ detach: 'exec sleep 4242' }, { say: 'done' })}`;
-    const { ticket } =
+    const { ticket, worker } =
       (await call(token, 'agent_ask_async', { to: 'stand-in', cwd: ann.claude.cwd, prompt, requestId: mark })) ?? {};
     if (!ticket) return;
     acknowledged.tickets.push({ ticket, mark });
-    const { worker } = await call(token, 'agent_tickets', { ticket, timeoutMs: 20_000 });
-    await call(token, 'agent_stop', { to: worker }).catch((error) =>
-      expect(error.message).toContain('no running worker'),
-    );
+    const unlessKilled = (error) => expect(error.message).toMatch(/no running worker|no live session/);
+    await call(token, 'agent_wait', { address: worker }).catch(unlessKilled);
+    await call(token, 'agent_stop', { to: worker }).catch(unlessKilled);
   }
 
   async function send(token, mark, to) {
@@ -91,6 +93,7 @@ test('kill -9 under 20 clients loses nothing acknowledged, repeats nothing and o
         30_000,
       );
       await sleep(delayMs);
+      url = '';
       await hub.stop('SIGKILL');
       expect(hub.log()).not.toContain('internal error');
       await until(
@@ -98,6 +101,7 @@ test('kill -9 under 20 clients loses nothing acknowledged, repeats nothing and o
         () => `orphans: ${workerProcesses()}`,
       );
       hub = await startHub(world, ['--port', '0']);
+      url = urlOf(hub);
     }
   })().finally(() => {
     isOver = true;

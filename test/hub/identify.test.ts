@@ -39,36 +39,38 @@ test('a command that an agent has let go of is no person', async ({ world, hub }
   expect(await who(world, claude.terminal, detached)).toMatch(/^agent:/);
 });
 
-test('Codex’s shared server speaks for the session whose thread it names, and never for its parent', async ({
-  world,
-  hub,
-}) => {
-  world.link('.local/bin/codex', world.installStandIn('vendor/bin/codex'));
-  async function tui() {
-    const id = newThreadId();
-    const lock = world.write(`.codex/thread-writer-locks/${id}.lock`, '');
-    world.write(rolloutPath(id), rolloutText(lines.meta(id)));
-    const terminal = world.terminal({ cwd: world.folder('project') });
-    const pid = await terminal.launch(`codex --no-daemon 5<${lock}`);
-    await until(() => world.rowOf(pid)?.codex?.session_id === id);
-    return { id, terminal, address: (await hub.call('agent_state', { address: `pid:${pid}` })).address };
-  }
-  const [parent, other] = [await tui(), await tui()];
-  const { terminal } = parent;
-  await terminal.launch(`codex ${SHARED_SERVER_ARGS.join(' ')}`);
-  const mcp = await mcpUnder(world, { terminal });
-  const callerFor = async (threadId) => (await mcp.call('agent_sessions', {}, { threadId })).you;
-  expect([await callerFor(other.id), await callerFor(parent.id)]).toEqual([other.address, parent.address]);
-  const unlisted = newThreadId();
-  expect(await callerFor(unlisted)).toBe(`agent:${unlisted}`);
-  expect(await callerFor(undefined)).toMatch(/^agent:\d+:/);
-  expect(await who(world, terminal, (command) => `CODEX_THREAD_ID=${other.id} ${command}`)).toBe(other.address);
-  expect(await who(world, terminal)).toMatch(/^agent:/);
+bare(
+  'Codex’s shared server speaks for the session whose thread it names, and never for its parent',
+  async ({ world }) => {
+    world.link('.local/bin/codex', world.installStandIn('vendor/bin/codex'));
+    await world.startDaemon();
+    const hub = await startHub(world);
+    async function tui() {
+      const id = newThreadId();
+      const lock = world.write(`.codex/thread-writer-locks/${id}.lock`, '');
+      world.write(rolloutPath(id), rolloutText(lines.meta(id)));
+      const terminal = world.terminal({ cwd: world.folder('project') });
+      const pid = await terminal.launch(`codex --no-daemon 5<${lock}`);
+      await until(() => world.rowOf(pid)?.codex?.session_id === id);
+      return { id, terminal, address: (await hub.call('agent_state', { address: `pid:${pid}` })).address };
+    }
+    const [parent, other] = [await tui(), await tui()];
+    const { terminal } = parent;
+    await terminal.launch(`codex ${SHARED_SERVER_ARGS.join(' ')}`);
+    const mcp = await mcpUnder(world, { terminal });
+    const callerFor = async (threadId) => (await mcp.call('agent_sessions', {}, { threadId })).you;
+    expect([await callerFor(other.id), await callerFor(parent.id)]).toEqual([other.address, parent.address]);
+    const unlisted = newThreadId();
+    expect(await callerFor(unlisted)).toBe(`agent:${unlisted}`);
+    expect(await callerFor(undefined)).toMatch(/^agent:\d+:/);
+    expect(await who(world, terminal, (command) => `CODEX_THREAD_ID=${other.id} ${command}`)).toBe(other.address);
+    expect(await who(world, terminal)).toMatch(/^agent:/);
 
-  const { claude } = await peer(world, hub, 'ann');
-  const borrowed = await mcpUnder(world, claude);
-  expect((await borrowed.call('agent_sessions', {}, { threadId: other.id })).you).toContain(`:pid:${claude.pid}:`);
-});
+    const { claude } = await peer(world, hub, 'ann');
+    const borrowed = await mcpUnder(world, claude);
+    expect((await borrowed.call('agent_sessions', {}, { threadId: other.id })).you).toContain(`:pid:${claude.pid}:`);
+  },
+);
 
 live('a worker’s commands are that worker, within the grants of the token that started it', async ({ world }) => {
   configureWorkers(world);

@@ -51,9 +51,11 @@ export class Chains {
     if (hops > this.hopsOf(address)) this.#set(address, hops, !!this.#get(address)?.woken);
   }
 
-  /** A turn that begins with these messages counts from them alone. */
-  pushed(address: string, hops: number, beginsTurn: boolean): void {
-    this.#set(address, beginsTurn ? hops : Math.max(hops, this.hopsOf(address)), true);
+  /** A turn that begins with these messages counts from them alone. Returns what to call if they never left. */
+  pushed(address: string, hops: number, beginsTurn: boolean): () => void {
+    const [before, wasWoken] = [this.hopsOf(address), !!this.#get(address)?.woken];
+    this.#set(address, beginsTurn ? hops : Math.max(hops, before), true);
+    return () => this.#set(address, before, wasWoken);
   }
 
   reset(address: string): void {

@@ -3,6 +3,7 @@ import { messageOf } from '../../protocol/errors.ts';
 import type { Delivery } from '../../protocol/prompts.ts';
 import type { HubContext } from '../context.ts';
 import { HubError } from '../errors.ts';
+import { Signal } from '../signal.ts';
 import type { Workers } from '../workers/service.ts';
 import type { Chains } from './chains.ts';
 import { type Directory, isAtRest, requireLocal } from './directory.ts';
@@ -19,6 +20,8 @@ export interface PostOffice {
   readonly directory: Directory;
   readonly mailbox: Mailbox;
   readonly chains: Chains;
+  /** Whether its live sessions have a channel for messages. */
+  takesMessages(provider: string): boolean;
 }
 
 /** The first messages that fit in one prompt, or in one result. At least one. */
@@ -37,6 +40,8 @@ function batchOf(messages: readonly Message[]): Message[] {
 }
 
 export class Courier {
+  /** An address that nothing is being pushed to any more. */
+  readonly finished = new Signal<string>();
   readonly #office: PostOffice;
   readonly #rounds = new Map<string, Promise<void>>();
   /** Why the last push to an address did not arrive. */
@@ -51,10 +56,16 @@ export class Courier {
     const push = () => this.#pushAll(address);
     // Never at once: the caller may be inside a transaction that is yet to be committed.
     const round = (this.#rounds.get(address) ?? Promise.resolve()).then(push, push).finally(() => {
-      if (this.#rounds.get(address) === round) this.#rounds.delete(address);
+      if (this.#rounds.get(address) !== round) return;
+      this.#rounds.delete(address);
+      this.finished.emit(address);
     });
     this.#rounds.set(address, round);
     return round;
+  }
+
+  isPushingTo(address: string): boolean {
+    return this.#rounds.has(address);
   }
 
   obstacleAt(address: string): string | undefined {
@@ -65,20 +76,30 @@ export class Courier {
     const { hub, workers, directory } = this.#office;
     const session = directory.sessionAt(requireLocal(peer).address);
     if (!session) return workers.tell(peer.address, text);
-    return (await hub.daemon.ask({ cmd: 'send', pid: session.pid, started_at: session.started_at, text })).delivery;
+    const { delivery } = await hub.daemon.ask({ cmd: 'send', pid: session.pid, started_at: session.started_at, text });
+    // So that a wait which follows does not find the idle from before.
+    await hub.daemon.catchUp();
+    return delivery;
   }
 
   async #pushAll(address: string): Promise<void> {
-    const { hub, directory, mailbox } = this.#office;
+    const { directory, mailbox } = this.#office;
     this.#obstacles.delete(address);
     for (;;) {
       const peer = directory.get(address);
-      if (!peer || peer.suspended || hub.stopping.aborted || (peer.kind === 'session' && !hub.daemon.snapshot)) return;
-      // A limited session would fail the turn. An unknown status may never turn idle, so its channel decides.
+      if (!peer || !this.#canReach(peer)) return;
+      // An unknown status may never turn idle, so its channel decides.
       const isFree = isAtRest(peer) || peer.status === 'error' || peer.status === 'unknown';
-      const batch = peer.status === 'limited' ? [] : batchOf(mailbox.pushable(address, isFree, MAX_BATCH));
+      const batch = batchOf(mailbox.pushable(address, isFree, MAX_BATCH));
       if (batch.length === 0 || !(await this.#push(peer, batch))) return;
     }
+  }
+
+  /** A limited session would only fail the turn. */
+  #canReach({ kind, provider, status, suspended }: Peer): boolean {
+    const { hub, takesMessages } = this.#office;
+    if (suspended || status === 'limited' || hub.stopping.aborted) return false;
+    return kind === 'worker' || (takesMessages(provider) && !!hub.daemon.snapshot);
   }
 
   /** False if the messages are waiting again. */
@@ -86,10 +107,10 @@ export class Courier {
     const { hub, mailbox, chains } = this.#office;
     const { address } = peer;
     const text = batch.map((message) => framed(message.text, senderOf(message), message.id)).join('\n\n');
-    hub.store.transaction(() => {
+    const takeBack = hub.store.transaction(() => {
       mailbox.mark(batch, 'pushing');
       const isPersons = batch[0]?.sender_kind === 'person';
-      chains.pushed(address, Math.max(...batch.map(({ hops }) => hops)), isPersons || isAtRest(peer));
+      return chains.pushed(address, Math.max(...batch.map(({ hops }) => hops)), isPersons || isAtRest(peer));
     });
     const { outcome, detail } = await this.prompt(peer, text).catch((error) => ({
       // The hub's own refusals, and a daemon that is not there, come before anything is sent.
@@ -99,6 +120,7 @@ export class Courier {
     if (hub.stopping.aborted) return false;
     if (detail) this.#obstacles.set(address, detail);
     mailbox.mark(batch, outcome === 'unsupported' ? 'waiting' : outcome);
+    if (outcome === 'unsupported') takeBack();
     return outcome !== 'unsupported';
   }
 }

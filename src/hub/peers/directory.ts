@@ -3,6 +3,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { folderNameOf } from '../../core/project.ts';
 import { selectorOf } from '../../core/selector.ts';
 import type { AgentBlock, WireSession } from '../../protocol/snapshot.ts';
+import { readStat, startTimeOf } from '../../seams/process/proc.ts';
 import { type Caller, PERSON } from '../caller.ts';
 import type { DaemonLink } from '../daemon-link.ts';
 import { HubError } from '../errors.ts';
@@ -10,6 +11,8 @@ import { isGranted } from '../grants.ts';
 import { Signal } from '../signal.ts';
 import type { Worker, Workers } from '../workers/service.ts';
 import type { Peer, PeerChange } from './service.ts';
+
+const CLOCK_DRIFT_MS = 60_000;
 
 export function nameOf({ resolved_name, cwd, pid }: WireSession): string {
   return resolved_name || folderNameOf(cwd) || `pid ${pid}`;
@@ -69,6 +72,15 @@ export class Directory {
     return this.#workers.list().find((worker) => worker.address === address);
   }
 
+  /** A session can leave the list and come back, so only its process says that it has ended. */
+  hasEnded(address: string): boolean {
+    if (address.startsWith('worker:')) return !this.get(address);
+    const [, pid, startedAt = ''] = /^host:.*:pid:(\d+):started:(.*)$/.exec(address) ?? [];
+    if (!pid || this.get(address)) return false;
+    const stat = readStat(Number(pid));
+    return !stat || stat.exited || Math.abs(startTimeOf(stat) - Date.parse(startedAt)) > CLOCK_DRIFT_MS;
+  }
+
   list(caller = PERSON): Peer[] {
     this.#daemon.sessions();
     return this.known().filter(({ provider }) => isGranted(caller, provider));
@@ -81,7 +93,9 @@ export class Directory {
       : this.list(caller);
     const hasPid = ({ address, remote }: Peer) => !remote && wanted === `pid:${this.sessionAt(address)?.pid}`;
     const exact = peers.find((peer) => peer.address === wanted || hasPid(peer));
-    const [found, ...others] = exact ? [exact] : peers.filter(({ name }) => name === wanted);
+    // An agent can choose its name, and must not get the mail of an address that has ended.
+    const named = /^(host|worker|pid|token|agent):/.test(wanted) ? [] : peers.filter(({ name }) => name === wanted);
+    const [found, ...others] = exact ? [exact] : named;
     const shown = JSON.stringify(wanted.slice(0, 200));
     if (!found) throw new HubError('NOT_FOUND', `no live session or worker is ${shown}; agent_sessions lists them`);
     if (others.length === 0) return found;

@@ -78,11 +78,11 @@ export class Mailbox {
     return this.#store.all(sql, recipient, isAtRest ? 'idle' : 'now', limit);
   }
 
-  /** The newest, oldest first. */
+  /** Newest first. */
   claimed(recipient: string, limit: number): Message[] {
     const sql = `SELECT * FROM messages INDEXED BY messages_by_recipient
       WHERE recipient = ? AND state NOT IN ('waiting', 'aside') ORDER BY id DESC LIMIT ?`;
-    return this.#store.all<Message>(sql, recipient, limit).reverse();
+    return this.#store.all(sql, recipient, limit);
   }
 
   /** It stops counting at `limit`. */

@@ -4,7 +4,7 @@ import { wireTime } from '../../protocol/snapshot.ts';
 import { type Action, action } from '../action.ts';
 import { type Caller, PERSON } from '../caller.ts';
 import { HubError } from '../errors.ts';
-import type { PostOffice } from './courier.ts';
+import { firstThatFit, type PostOffice } from './courier.ts';
 import { requireLocal } from './directory.ts';
 import { addressField, waitField } from './fields.ts';
 import type { Message } from './mailbox.ts';
@@ -13,7 +13,7 @@ import { MAX_WAITING, type Post } from './post.ts';
 const MAX_TEXT_BYTES = 32 * 1024;
 const EVERYONE = '*';
 
-export function wireMessage({ id, sender, sender_kind, sender_label, sent_at, state, text }: Message) {
+function wireMessage({ id, sender, sender_kind, sender_label, sent_at, state, text }: Message) {
   const news = state === 'waiting' ? undefined : state;
   return {
     id,
@@ -34,12 +34,8 @@ export interface Inbox {
   readonly aside?: number;
 }
 
-export function messagingActions(
-  office: PostOffice,
-  post: Post,
-  takesMessages: (provider: string) => boolean,
-): Action[] {
-  const { hub, directory, mailbox } = office;
+export function messagingActions(office: PostOffice, post: Post): Action[] {
+  const { hub, directory, mailbox, takesMessages } = office;
 
   function everyone(caller: Caller): string[] {
     const peers = directory.list(caller).filter(({ address, remote }) => address !== caller.address && !remote);
@@ -104,7 +100,7 @@ export function messagingActions(
       const readers = {
         new: () => post.pull(call, limit, timeoutMs),
         aside: () => post.claim(address, aside().slice(0, limit)) ?? [],
-        past: () => mailbox.claimed(address, limit),
+        past: () => firstThatFit(mailbox.claimed(address, limit)).reverse(),
       };
       const messages = (await readers[show]()).map(wireMessage);
       const count = (state: Message['state']) => mailbox.count(state, address, MAX_WAITING);

@@ -8,7 +8,7 @@ import { Signal, waitFor } from '../signal.ts';
 import { Courier, firstThatFit, type PostOffice } from './courier.ts';
 import { HUB, type Sender } from './framing.ts';
 import type { Message, MessageState, Timing } from './mailbox.ts';
-import type { Peer, PeerChange } from './service.ts';
+import type { PeerChange } from './service.ts';
 
 export const MAX_WAITING = 1000;
 
@@ -25,9 +25,13 @@ export interface Arrival {
   readonly sender: string;
 }
 
-function reasonToWait(peer: Peer | undefined): string {
-  if (!peer) return 'it is read when the recipient looks into its inbox';
-  return `the recipient is ${peer.suspended ? 'suspended' : peer.status}; it gets this once it is idle or looks into its inbox`;
+function reasonToWait(address: string, { directory, takesMessages }: PostOffice): string {
+  const peer = directory.get(address);
+  if (!peer || (peer.kind === 'session' && !takesMessages(peer.provider))) {
+    return 'the recipient cannot be woken; it gets this when it looks into its inbox';
+  }
+  const status = peer.suspended ? 'suspended' : peer.status;
+  return `the recipient is ${status}; it gets this once it is idle or looks into its inbox`;
 }
 
 export class Post {
@@ -42,6 +46,8 @@ export class Post {
     this.#office = office;
     this.courier = new Courier(office);
     const { hub, directory } = office;
+    // A push that could not leave has put its messages back.
+    this.courier.finished.on((address) => this.#bells.get(address)?.cue.emit());
     directory.changed.on((change) => this.#follow(change));
     hub.tokens.revoked.on((address) => {
       this.#giveUp(address);
@@ -61,7 +67,7 @@ export class Post {
 
   /** Every copy is committed before any is pushed. With several recipients, a full inbox costs only its own copy. */
   async send(from: Sender, recipients: readonly string[], text: string, timing: Timing): Promise<Receipt[]> {
-    const { hub, mailbox, chains, directory } = this.#office;
+    const { hub, mailbox, chains } = this.#office;
     // The way out of a loop is to tell the person.
     const hops = recipients.every((to) => to === PERSON.address) ? 0 : chains.next(from);
     const isFull = (to: string) => mailbox.count('waiting', to, MAX_WAITING) >= MAX_WAITING;
@@ -75,7 +81,7 @@ export class Post {
         if (id === undefined) return { to, state: 'refused', detail: full };
         await this.#announce({ id, recipient: to, sender: from.address });
         const state = mailbox.stateOf(id) ?? 'waiting';
-        const fallback = state === 'waiting' ? reasonToWait(directory.get(to)) : undefined;
+        const fallback = state === 'waiting' ? reasonToWait(to, this.#office) : undefined;
         return { to, id, state, detail: state === 'pulled' ? undefined : (this.courier.obstacleAt(to) ?? fallback) };
       }),
     );
@@ -134,12 +140,12 @@ export class Post {
   }
 
   #follow({ before, after }: PeerChange): void {
-    const { mailbox, chains } = this.#office;
+    const { mailbox, chains, directory } = this.#office;
     chains.follow({ before, after });
     if (after?.conversation && after.conversation !== before?.conversation)
       mailbox.turnTo(after.address, after.conversation);
     if (after) void this.#deliver(after.address);
-    else if (before) this.#giveUp(before.address);
+    else if (before && directory.hasEnded(before.address)) this.#giveUp(before.address);
   }
 
   /** Catches up with what happened while the hub or the daemon was away. */
@@ -148,7 +154,7 @@ export class Post {
     for (const address of mailbox.recipientsWithMail()) {
       const peer = directory.get(address);
       if (peer) this.#follow({ after: peer });
-      else if (/^(host|worker):/.test(address)) this.#giveUp(address);
+      else if (directory.hasEnded(address)) this.#giveUp(address);
     }
   }
 
@@ -160,7 +166,7 @@ export class Post {
     hub.store.transaction(() => {
       mailbox.mark(unread, 'undelivered');
       for (const sender of new Set(unread.map((message) => message.sender))) {
-        const isGone = sender === HUB.address || (/^(host|worker):/.test(sender) && !directory.get(sender));
+        const isGone = sender === HUB.address || directory.hasEnded(sender);
         const ids = unread.filter((message) => message.sender === sender).map(({ id }) => id);
         if (!isGone) this.notify(sender, `${address} ended without reading your message ${ids.join(', ')}.`, 'never');
       }

@@ -7,7 +7,7 @@ import { type Action, action } from '../action.ts';
 import { HubError } from '../errors.ts';
 import { isGranted } from '../grants.ts';
 import { Signal, waitFor } from '../signal.ts';
-import type { PostOffice } from './courier.ts';
+import type { Courier, PostOffice } from './courier.ts';
 import { requireLocal } from './directory.ts';
 import { addressField, waitField } from './fields.ts';
 import type { Peer } from './service.ts';
@@ -27,10 +27,11 @@ function withinLimit(replies: readonly string[]) {
   return { replies: kept };
 }
 
-export function seeingActions({ hub, directory, workers }: PostOffice): Action[] {
+export function seeingActions({ hub, directory, workers }: PostOffice, courier: Courier): Action[] {
   let spending: Promise<Spending> | undefined;
   const anyChange = new Signal();
   directory.changed.on(() => anyChange.emit());
+  courier.finished.on(() => anyChange.emit());
   hub.daemon.changed.on((snapshot) => snapshot || anyChange.emit());
 
   function rowOf({ conversation: _, ...peer }: Peer) {
@@ -131,7 +132,12 @@ export function seeingActions({ hub, directory, workers }: PostOffice): Action[]
           // A host that drops out takes its rows along, which does not say that they ended.
           return directory.get(address)?.status ?? (remote ? 'unknown' : 'gone');
         };
-        const isOver = () => (until.includes(statusNow()) || !directory.get(address) ? statusNow() : undefined);
+        const isOver = () => {
+          const status = statusNow();
+          // It is about to be given the messages that waited for this turn's end.
+          if (status === 'idle' && courier.isPushingTo(address)) return undefined;
+          return until.includes(status) || !directory.get(address) ? status : undefined;
+        };
         const status = await waitFor(isOver, anyChange, timeoutMs, signal);
         return {
           address,

@@ -23,19 +23,19 @@ export function startPeers(hub: HubContext, workers: Workers, agents: readonly A
   const { keep, max_hops } = hub.config.messages;
   const directory = new Directory(hub.daemon, workers);
   const [mailbox, chains] = [new Mailbox(hub.store), new Chains(hub.store, max_hops)];
-  const office: PostOffice = { hub, workers, directory, mailbox, chains };
+  const takesMessages = (provider: string) =>
+    agents.some(({ name, abilities }) => name === provider && abilities?.send);
+  const office: PostOffice = { hub, workers, directory, mailbox, chains, takesMessages };
   const post = new Post(office);
   const housekeeper = new Housekeeper(keep, (before) => {
     mailbox.forget(before);
     chains.forget(before);
   });
   post.arrived.on(() => housekeeper.tidyIfDue());
-  const takesMessages = (provider: string) =>
-    agents.some(({ name, abilities }) => name === provider && abilities?.send);
   hub.registry.add(
     ...capabilityActions(office, agents),
-    ...seeingActions(office),
-    ...messagingActions(office, post, takesMessages),
+    ...seeingActions(office, post.courier),
+    ...messagingActions(office, post),
   );
   return {
     office,

@@ -1,6 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import { readFileSync, rmSync } from 'node:fs';
 import { describe, expect } from 'vitest';
+import { Mailbox } from '../../../src/hub/peers/mailbox.ts';
+import { Store } from '../../../src/hub/store.ts';
 import { startHub, hubTest as test } from '../../support/hub.ts';
 import { mcpAsAgent, mcpByToken } from '../../support/mcp.ts';
 import { peer } from '../../support/peers.ts';
@@ -84,6 +86,32 @@ describe('each message is claimed once', () => {
       { text: 'hello?', state: 'unconfirmed' },
     ]);
     expect(mute.heard).toEqual(['hello?']);
+  });
+
+  test('any text is pulled whole', async ({ world, hub }) => {
+    const text = 'a\0b \ufeff😀\r\n\'"; DROP TABLE messages; \u202e';
+    await send(await mcpAsAgent(world), 'person', text);
+    expect(texts(await hub.call('agent_inbox'))).toEqual([text.replace('\0', '\ufffd')]);
+  });
+
+  live('a full inbox refuses more', async ({ world }) => {
+    const store = new Store(world.path('.local/state/switchboard/hub/hub.db'));
+    const mailbox = new Mailbox(store);
+    const draft = {
+      recipient: 'person',
+      conversation: null,
+      sender: 'agent:1',
+      sender_kind: 'agent',
+      sender_label: '',
+    };
+    store.transaction(() => {
+      for (let count = 0; count < 1000; count++) mailbox.add({ ...draft, timing: 'idle', hops: 1, text: 'x' });
+    });
+    store.close();
+    const hub = await startHub(world);
+    await expect(send(hub, 'person', 'one more')).rejects.toMatchObject({ code: 'LIMIT_REACHED' });
+    expect((await hub.call('agent_inbox', { limit: 1 })).more).toBe(999);
+    expect(await send(hub, 'person', 'one more')).toMatchObject({ state: 'waiting' });
   });
 
   bare('what waits outlives the hub and the daemon', async ({ world, daemon }) => {

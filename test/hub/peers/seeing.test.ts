@@ -7,7 +7,7 @@ import { peer } from '../../support/peers.ts';
 import { remoteRow, StandInHost } from '../../support/stand-in-host.ts';
 import { test as bare, live } from '../../support/test.ts';
 import { until } from '../../support/wait.ts';
-import { configureWorkers, heardByWorkers, scripted } from '../../support/workers.ts';
+import { configureWorkers, heardByWorkers, onPrompt, scripted } from '../../support/workers.ts';
 
 const said = (text) => ({ type: 'assistant', message: { role: 'assistant', content: text } });
 
@@ -71,6 +71,7 @@ live('a worker is listed, read, messaged and waited for like a session', async (
   expect((await ann.call('agent_send', { to: 'helper', text: 'one more thing' })).sent).toMatchObject([
     { to: worker, state: 'waiting' },
   ]);
+  onPrompt(world, 'one more thing', { cost: 0.25 }, { say: 'second' });
   world.write('go', '');
   await until(async () => (await ann.call('agent_read', { address: 'helper', last: 5 })).replies.length === 2);
   await ann.call('agent_wait', { address: worker });
@@ -78,7 +79,7 @@ live('a worker is listed, read, messaged and waited for like a session', async (
   expect(await ann.call('agent_state', { address: worker })).toMatchObject({
     kind: 'worker',
     parent: ann.address,
-    cost_usd: 0.5,
+    cost_usd: 0.75,
   });
   await until(() => ann.heard.length > 0);
   expect(ann.heard).toEqual([expect.stringMatching(/^\[Switchboard notice.*\n> Ticket .*\n> first$/s)]);
