@@ -36,6 +36,7 @@ export interface Proposal<Input> {
   /** Other presses on the same subject that its card offers. */
   readonly alternatives?: readonly {
     readonly choice: CardChoice;
+    isOffered?(input: Input): boolean;
     request(input: Input, note: string | undefined): CardRequest;
   }[];
 }

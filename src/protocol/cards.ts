@@ -106,6 +106,8 @@ export interface Run {
 
 export interface Autopilot {
   readonly workspaceRoot: string;
+  /** It launches only runs that merge into this branch. */
+  readonly base: string;
   /** It leaves older cards alone. */
   readonly since: string;
   readonly until: string;

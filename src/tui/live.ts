@@ -36,10 +36,10 @@ export async function showLive(feed: AsyncIterable<Snapshot | string>, ask: Ask)
         ? { ...frame, lines: disconnectedView(latest, viewport.width), targets: [], asking: undefined }
         : liveView(latest, state, detail, viewport, frame.scroll);
     const [header = [], ...rest] = frame.lines;
-    const desk = cards.view(viewport);
+    const desk = cards.view({ ...viewport, height: viewport.height - 1 });
     if (desk) frame = { ...frame, targets: [], asking: undefined };
     guard.drawn(frame.asking?.prompt.id, performance.now());
-    screen.draw(desk ?? [[...header.slice(0, -1), ...cards.badge(), ...header.slice(-1)], ...rest]);
+    screen.draw([[...header.slice(0, -1), ...cards.badge(), ...header.slice(-1)], ...(desk ?? rest)]);
   }
 
   function complain(what: string): (error: unknown) => void {

@@ -12,9 +12,10 @@ export type AnyProposal = Proposal<Record<string, unknown>>;
 
 function choicesOf(row: CardRow, proposal: AnyProposal | undefined): CardChoice[] {
   if (!isPressable(row)) return [];
+  const offered = (proposal?.alternatives ?? []).filter(({ isOffered }) => isOffered?.(JSON.parse(row.input)) ?? true);
   return [
     proposal?.choice ?? DO_IT,
-    ...(proposal?.alternatives ?? []).map(({ choice }) => choice),
+    ...offered.map(({ choice }) => choice),
     ...(row.kind === 'launch' && row.state === 'open' ? [HOLD] : []),
     DISMISS,
   ];

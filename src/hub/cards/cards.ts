@@ -15,7 +15,7 @@ import { chosen } from './choose.ts';
 export const HUB: Caller = { kind: 'agent', address: 'hub', label: 'Switchboard' };
 /** It presses in the person's name. */
 export const AUTOPILOT: Caller = { ...PERSON, label: 'autopilot' };
-export const DRAFT_LIMITS = { openEach: 10, openInAll: 100, eachHour: 60 };
+export const DRAFT_LIMITS = { openEach: 10, openInAll: 100, eachHour: 60, characters: 50_000 };
 const HOUR_MS = 3_600_000;
 const MAX_RESULT_CHARACTERS = 2000;
 /** These say that the subject is no longer what it was. Any other error says only that it could not be read. */
@@ -66,6 +66,9 @@ export class Cards {
   async draft({ action, input: given }: CardRequest, why: string, caller: Caller, kind?: CardKind): Promise<Card> {
     const proposal = this.#proposalOf(action);
     if (!proposal) throw new HubError('BAD_INPUT', `${action} cannot be proposed`);
+    if (JSON.stringify(given).length > DRAFT_LIMITS.characters) {
+      throw new HubError('TOO_LARGE', `a card's request may have ${DRAFT_LIMITS.characters} characters`);
+    }
     const frozen = (await proposal.freeze?.(given, caller)) ?? given;
     // The subject first: if it changes while the rest is read, the card is stale rather than wrong.
     const subject = fingerprint(await proposal.subject(frozen));

@@ -43,7 +43,7 @@ function dueCard(parts: RunParts, run: RunRecord): DueCard | undefined {
   if (LIVE.includes(state) || (state === 'stopped' && !cause)) return undefined;
   if (!OVER.includes(state)) return { action: 'run_continue', input: { run: id }, why: `It is ${stateWords(run)}.` };
   const branch = parts.runs.worktreeOf(run)?.branch;
-  const why = `Its run was ${state}, and the worktree holds something that is nowhere else.`;
+  const why = `Its run was ${state}, and its worktree is left.`;
   return branch ? { action: 'run_cleanup', input: { workspaceRoot, branches: [branch] }, why } : undefined;
 }
 
@@ -78,11 +78,15 @@ export function attendToRuns(parts: RunParts): void {
     const run = await runs.refresh(id);
     const worktree = runs.worktreeOf(run);
     if (worktree && OVER.includes(run.state) && (await lossesIn(worktree)).lines.length === 0) {
-      await board.removeWorktree(worktree.id);
+      // Where it cannot be removed, its card says why when pressed.
+      await runs.removeWorktree(id).catch(() => {});
     }
-    await cards.review((card) => runsOf(card).some((other) => other.id === id));
-    const due = run.isDismissed ? undefined : dueCard(parts, run);
-    if (due) await cards.draft(due, due.why, HUB, due.kind);
+    const isAbout = (card: Card) => runsOf(card).some((other) => other.id === id);
+    await cards.review(isAbout);
+    const due = runs.table.get(id).isDismissed ? undefined : dueCard(parts, run);
+    const isDrafted = (card: Card) =>
+      card.proposer.address === HUB.address && card.request?.action === due?.action && isAbout(card);
+    if (due && !cards.waiting().some(isDrafted)) await cards.draft(due, due.why, HUB, due.kind);
   }
 
   function attendSoon({ id }: RunRecord): void {
@@ -105,10 +109,20 @@ export function attendToRuns(parts: RunParts): void {
     peers.notify(run.proposer, `${capitalised(nameOf(run))} is ${stateWords(run)}.`);
   });
   cards.changed.on((card) => {
-    for (const run of card.settledAt && card.state !== 'done' ? runsOf(card) : []) {
+    for (const run of card.settledAt ? runsOf(card) : []) {
       if (card.state !== 'dismissed') attendSoon(run);
       else if (dueCard(parts, run)?.action === card.request?.action) runs.mark(run.id, { isDismissed: true });
     }
+  });
+  // The board watches the plans and the worktrees, so a card goes stale without anyone looking at it.
+  let isReviewDue = false;
+  hub.stale.on((topic) => {
+    if (topic !== 'board' || isReviewDue) return;
+    isReviewDue = true;
+    return turns.take('board', async () => {
+      isReviewDue = false;
+      if (!hub.stopping.aborted) await cards.review(({ request }) => request?.action.startsWith('run_') ?? false);
+    });
   });
   runs.recover();
   const leftOver = board

@@ -69,8 +69,8 @@ export function runCleanup({ board, runs }: RunParts): Action {
       if (unseen) throw new HubError('CONFLICT', `removing ${unseen.branch} would lose work; propose it, to see what`);
       for (const { id } of trees) {
         const run = runs.table.in(id);
-        if (run && !OVER.includes(run.state)) await runs.close(run.id, 'rejected');
-        await board.removeWorktree(id, { force: card !== undefined });
+        const options = { force: card !== undefined };
+        await (run ? runs.removeWorktree(run.id, options) : board.removeWorktree(id, options));
       }
       return { removed: trees.map(({ branch }) => branch) };
     },

@@ -13,8 +13,8 @@ function runLine({ id, state, provider, title, branch, cause }: Run): string {
   return printable([id, state.padEnd(11), provider, title, branch, cause && `(${cause})`].filter(Boolean).join('  '));
 }
 
-function autopilotLine({ workspaceRoot, until, launched, maxRuns, maxAtOnce, maxLines }: Autopilot): string {
-  const limits = `${launched} of ${maxRuns} runs launched, ${maxAtOnce} at once, ${maxLines} lines each`;
+function autopilotLine({ workspaceRoot, base, until, launched, maxRuns, maxAtOnce, maxLines }: Autopilot): string {
+  const limits = `${launched} of ${maxRuns} runs launched on ${base}, ${maxAtOnce} at once, ${maxLines} lines each`;
   return printable(`autopilot is on in ${workspaceRoot} until ${until}: ${limits}`);
 }
 

@@ -60,7 +60,14 @@ export function runControls(parts: RunParts): Action[] {
       input: z.object({ run: runId, provider: SETTINGS.provider, note: noteSchema.optional() }),
       proposal: {
         choice: { id: 'continue', label: 'Continue' },
-        alternatives: [alternative('retry', 'Start again', 'run_retry'), REJECT],
+        alternatives: [
+          {
+            ...alternative('same-agent', 'Continue with the same agent', 'run_continue'),
+            isOffered: ({ run, provider }) => provider !== runs.table.get(run).provider,
+          },
+          alternative('retry', 'Start again', 'run_retry'),
+          REJECT,
+        ],
         freeze: withProvider,
         subject: standingIn(parts, BROKEN_OFF),
         words: (input) => `continue ${name(input.run)} with ${agentOf(input)}, in the same worktree`,

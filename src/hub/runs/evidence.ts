@@ -5,6 +5,8 @@ import { inspectWorktree, type Worktree } from '../git/worktree.ts';
 import { counted, firstOf } from './wording.ts';
 
 const MOST_LISTED = 40;
+/** A larger change is better read in the person's own tools. */
+const MOST_QUOTED = { lines: 150, characters: 20_000 };
 /** The repository's own settings could otherwise hide a change. */
 const PLAIN_DIFF = ['--no-ext-diff', '--no-textconv', '--no-renames', '--ignore-submodules=none'];
 
@@ -34,6 +36,10 @@ export async function changesOf({ root, baseBranch }: Worktree, commit: string):
     });
 }
 
+export function linesIn(changes: readonly FileChange[]): number {
+  return changes.reduce((sum, { added, removed }) => sum + added + removed, 0);
+}
+
 async function commitsOf({ root, baseBranch }: Worktree, commit: string): Promise<string[]> {
   const range = [commit, '--not', `refs/heads/${baseBranch}`, '--'];
   return (await git(root, 'log', '--no-show-signature', '--format=%h %s', ...range)).split('\n').filter(Boolean);
@@ -44,6 +50,17 @@ function section(heading: string, items: readonly string[]): string[] {
   return items.length > 0 ? [heading, ...firstOf(items, MOST_LISTED).map((item) => `  ${printable(item)}`)] : [];
 }
 
+/** Nothing if it is too long for a card. */
+async function patchOf(
+  { root, baseBranch }: Worktree,
+  commit: string,
+  changes: readonly FileChange[],
+): Promise<string> {
+  if (!(linesIn(changes) <= MOST_QUOTED.lines)) return '';
+  const patch = await git(root, 'diff', ...PLAIN_DIFF, '--no-color', `refs/heads/${baseBranch}...${commit}`, '--');
+  return patch.length <= MOST_QUOTED.characters ? patch.replace(/^index .*\n(--- .*\n\+\+\+ .*\n)?/gm, '') : '';
+}
+
 export async function describeWork(worktree: Worktree, commit: string): Promise<string> {
   const [commits, changes] = await Promise.all([commitsOf(worktree, commit), changesOf(worktree, commit)]);
   const files = changes.map(
@@ -52,7 +69,8 @@ export async function describeWork(worktree: Worktree, commit: string): Promise<
   return [
     ...section(`${counted(commits.length, 'commit')} on ${worktree.branch}:`, commits),
     ...section(`${counted(files.length, 'file')} changed:`, files),
-    `Read it with: git diff ${worktree.baseBranch}...${commit.slice(0, 12)}`,
+    (await patchOf(worktree, commit, changes)) ||
+      `Read it with: git diff ${worktree.baseBranch}...${commit.slice(0, 12)}`,
   ].join('\n');
 }
 

@@ -1,15 +1,17 @@
 /** The review gate and the sync. Each names its commit, so that what is merged is what was read and approved. */
 import * as z from 'zod';
+import { messageOf } from '../../protocol/errors.ts';
 import { type Action, action } from '../action.ts';
 import { noteSchema } from '../cards/choose.ts';
 import { HubError } from '../errors.ts';
 import { commitOf } from '../git/repository.ts';
+import { gitOrNothing } from '../git/run.ts';
 import { PRESS, REJECT, runId, standingIn } from './controls.ts';
 import { describeWork } from './evidence.ts';
 import { started } from './launch.ts';
 import { isMerged } from './merge.ts';
 import type { RunParts } from './parts.ts';
-import { checkState, nameOf, RESTING } from './run-table.ts';
+import { checkState, nameOf, RESTING, type RunRecord } from './run-table.ts';
 import { checkApprovable } from './verdict.ts';
 
 const atCommit = z.object({
@@ -32,7 +34,13 @@ const SEND_BACK = {
 export function gatePresses(parts: RunParts): Action[] {
   const { runs } = parts;
   const worktreeOf = (id: string) => runs.existingWorktree(runs.table.get(id));
-  const details = ({ run, commit = '' }: AtCommit) => describeWork(worktreeOf(run), commit);
+  const details = ({ run, commit = '' }: AtCommit) => describeWork(worktreeOf(run), commit).catch(messageOf);
+
+  /** The commits too: if the base is wound back, the same tip brings in more than the card showed. */
+  async function subjectOf(run: RunRecord, commit: string): Promise<string> {
+    const range = [commit, '--not', `refs/heads/${run.base}`, '--'];
+    return `${run.turn} ${await gitOrNothing(run.workspaceRoot, 'rev-list', ...range)}`;
+  }
 
   async function headOf(id: string): Promise<string> {
     const { root, branch } = worktreeOf(id);
@@ -59,7 +67,7 @@ export function gatePresses(parts: RunParts): Action[] {
         async subject({ run: id, commit = '' }) {
           const run = checkState(runs.table.get(id), RESTING);
           await checkApprovable(run, worktreeOf(id), commit);
-          return `${run.turn}`;
+          return subjectOf(run, commit);
         },
         words: ({ run, commit = '' }) => `approve ${nameOf(runs.table.get(run))} at ${commit.slice(0, 12)}`,
         details,
@@ -96,7 +104,7 @@ export function gatePresses(parts: RunParts): Action[] {
             throw new HubError('CONFLICT', `${nameOf(run)} has moved since it was approved`);
           if (await isMerged(run.workspaceRoot, commit, run.base))
             throw new HubError('CONFLICT', `${nameOf(run)} is merged`);
-          return `${run.turn}`;
+          return subjectOf(run, commit);
         },
         words({ run: id, commit = '' }) {
           const run = runs.table.get(id);

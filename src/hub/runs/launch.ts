@@ -40,6 +40,14 @@ export function starterOf({ card, caller }: Call): Pick<RunRecord, 'proposer' | 
   return { proposer: card?.proposer ?? caller.address, startedBy: card?.pressedBy ?? 'person' };
 }
 
+/** The branch named, else the one that is checked out. */
+export async function baseIn(root: string, named: string | undefined): Promise<string> {
+  const base = named ?? (await currentBranch(root));
+  if (!base) throw new HubError('CONFLICT', `${root} is on no branch, so name the one to merge into as the base`);
+  if (await gitOrNothing(root, 'show-ref', '--verify', `refs/heads/${base}`)) return base;
+  throw new HubError('BAD_INPUT', `${root} has no branch ${base} with a commit to start from`);
+}
+
 function obstacleOf({ status, completedAt, problem, content, waitsFor = [], seat }: PlanDetail): string | undefined {
   if (status !== 'active' || completedAt) return 'it is completed';
   if (content === null || problem) return problem ?? 'its file cannot be read';
@@ -69,11 +77,7 @@ export function runLaunch({ board, workers, runs }: RunParts, templates: Templat
     const model = given.model ?? ((saved?.provider ?? provider) === provider ? saved?.model : undefined);
     const instructions = [saved?.instructions, given.instructions].filter(Boolean).join('\n\n') || undefined;
     const [{ workspaceRoot: root }] = plansOf(given);
-    const base = given.base ?? (await currentBranch(root));
-    if (!base) throw new HubError('CONFLICT', `${root} is on no branch, so name the one to merge into as the base`);
-    if (!(await gitOrNothing(root, 'show-ref', '--verify', `refs/heads/${base}`))) {
-      throw new HubError('BAD_INPUT', `${root} has no branch ${base} with a commit to start from`);
-    }
+    const base = await baseIn(root, given.base);
     return { plans: given.plans, provider, model, instructions, base };
   }
 
@@ -90,14 +94,14 @@ export function runLaunch({ board, workers, runs }: RunParts, templates: Templat
       subject: (launch) => JSON.stringify(plansOf(launch).map(({ content }) => content)),
       words(launch) {
         const [first, ...rest] = plansOf(launch);
-        const what = rest.length > 0 ? `${counted(rest.length + 1, 'plan')}` : `"${first.topic}"`;
+        const what = rest.length > 0 ? counted(rest.length + 1, 'plan') : `"${first.topic}"`;
         const model = launch.model ? ` (${launch.model})` : '';
         return `launch ${launch.provider}${model} on ${what}, from ${launch.base} in ${first.workspaceRoot}`;
       },
-      details: (launch) =>
-        plansOf(launch)
-          .map(({ topic, planFile }) => `${topic} (${planFile})`)
-          .join('\n'),
+      details(launch) {
+        const plans = plansOf(launch).map(({ topic, planFile }) => `${topic} (${planFile})`);
+        return [...plans, ...(launch.instructions ? ['With the instructions:', launch.instructions] : [])].join('\n');
+      },
     },
     async run(given, call) {
       const { plans: _, ...settings } = await freeze(given, call.caller);

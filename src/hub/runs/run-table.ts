@@ -21,8 +21,8 @@ export interface RunRecord extends Omit<Run, 'worktree' | 'branch'> {
   readonly gatedCommit?: string;
   /** The card for its present state was dismissed. */
   readonly isDismissed?: boolean;
-  /** The commit whose sync autopilot has pressed. */
-  readonly autopilotSynced?: string;
+  /** What autopilot has pressed, as `KIND COMMIT`. */
+  readonly autopilotPressed?: readonly string[];
 }
 
 export class RunTable {

@@ -8,6 +8,7 @@ import { PERSON } from '../caller.ts';
 import type { HubContext } from '../context.ts';
 import { HubError } from '../errors.ts';
 import { Signal } from '../signal.ts';
+import type { Store } from '../store.ts';
 import { Turns } from '../turns.ts';
 import type { Ticket, Worker, Workers } from '../workers/service.ts';
 import { briefFor, followUp } from './brief.ts';
@@ -33,12 +34,14 @@ export const RETRIABLE: readonly RunState[] = [...UNDECIDED, 'rejected'];
 export class Runs {
   readonly changed = new Signal<RunChange>();
   readonly table: RunTable;
+  readonly #store: Store;
   readonly #board: Board;
   readonly #workers: Workers;
   readonly #turns = new Turns();
 
   constructor(hub: HubContext, board: Board, workers: Workers) {
     this.table = new RunTable(hub.store);
+    this.#store = hub.store;
     this.#board = board;
     this.#workers = workers;
     // The next hub says what became of it.
@@ -63,7 +66,7 @@ export class Runs {
   }
 
   view(run: RunRecord): Run {
-    const { proposer, instructions, worktreeId, ticket, turn, gatedCommit, isDismissed, autopilotSynced, ...rest } =
+    const { proposer, instructions, worktreeId, ticket, turn, gatedCommit, isDismissed, autopilotPressed, ...rest } =
       run;
     const worktree = this.worktreeOf(run);
     return { ...rest, worktree: worktree?.path, branch: worktree?.branch };
@@ -129,6 +132,17 @@ export class Runs {
     });
   }
 
+  /** An undecided run ends with its worktree. Does nothing if that has gone already. */
+  removeWorktree(id: string, { force = false } = {}): Promise<RunRecord> {
+    return this.#step(id, [...UNDECIDED, ...OVER], async (run) => {
+      const worktree = this.worktreeOf(run);
+      if (!worktree) return run;
+      await this.#endWorker(run);
+      await this.#board.removeWorktree(worktree.id, { force });
+      return OVER.includes(run.state) ? this.#set(run, run) : this.#judge(run);
+    });
+  }
+
   /** Catches up with what was done to its worktree by hand. */
   refresh(id: string): Promise<RunRecord> {
     return this.#turns.take(id, () => {
@@ -138,7 +152,7 @@ export class Runs {
   }
 
   /** For fields that are not part of its state. */
-  mark(id: string, fields: Pick<RunRecord, 'isDismissed' | 'autopilotSynced'>): void {
+  mark(id: string, fields: Pick<RunRecord, 'isDismissed' | 'autopilotPressed'>): void {
     this.table.save({ ...this.table.get(id), ...fields });
   }
 
@@ -201,16 +215,19 @@ export class Runs {
     if (worker) await this.#workers.stop(worker.address);
   }
 
+  /** One transaction with what the listeners store: its place on the board, and word to its proposer. */
   #set({ id }: RunRecord, fields: Partial<RunRecord> & { state: RunState }): RunRecord {
-    const before = this.table.get(id);
-    const run = this.table.save({
-      ...before,
-      cause: undefined,
-      resetsAt: undefined,
-      ...fields,
-      isDismissed: undefined,
+    return this.#store.transaction(() => {
+      const before = this.table.get(id);
+      const run = this.table.save({
+        ...before,
+        cause: undefined,
+        resetsAt: undefined,
+        ...fields,
+        isDismissed: undefined,
+      });
+      this.changed.emit({ run, was: before.state });
+      return run;
     });
-    this.changed.emit({ run, was: before.state });
-    return run;
   }
 }

@@ -3,7 +3,8 @@ import type { RunList } from '../../protocol/cards.ts';
 import { action } from '../action.ts';
 import { isGranted } from '../grants.ts';
 import { attendToRuns } from './attendant.ts';
-import { autopilotSet, flyAutopilot } from './autopilot.ts';
+import { flyAutopilot } from './autopilot.ts';
+import { autopilotSet } from './autopilot-set.ts';
 import { AutopilotTable } from './autopilot-table.ts';
 import { runCleanup } from './cleanup.ts';
 import { runControls } from './controls.ts';
@@ -43,6 +44,6 @@ export function startRuns(others: Omit<RunParts, 'runs'>): void {
     sessionClear(parts),
     autopilotSet(parts, autopilot),
   );
-  attendToRuns(parts);
   flyAutopilot(parts, autopilot);
+  attendToRuns(parts);
 }

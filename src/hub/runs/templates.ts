@@ -4,6 +4,7 @@ import { type Action, action } from '../action.ts';
 import { noteSchema } from '../cards/choose.ts';
 import { HubError } from '../errors.ts';
 import type { Store } from '../store.ts';
+import { modelName } from '../workers/actions.ts';
 import type { Workers } from '../workers/service.ts';
 import { providerFor } from './providers.ts';
 
@@ -11,7 +12,7 @@ export const templateName = z.string().regex(/^[\w.-]{1,60}$/, 'must be up to 60
 
 export const SETTINGS = {
   provider: z.string().max(100).optional(),
-  model: z.string().min(1).max(200).optional(),
+  model: modelName.optional(),
   instructions: noteSchema.optional(),
 };
 

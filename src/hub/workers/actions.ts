@@ -10,6 +10,12 @@ const prompt = z.string().max(MAX_PROMPT_CHARS).regex(/\S/, 'is empty');
 const wait = z.int().min(0).max(MAX_WAIT_MS);
 const worker = z.string().max(200).describe("A worker's address or name");
 
+/** It may become an argument, so it cannot pass for a flag. */
+export const modelName = z
+  .string()
+  .max(200)
+  .regex(/^\w[^\s\0]*$/, 'is not the name of a model');
+
 const order = z.object({
   to: z
     .string()
@@ -20,11 +26,7 @@ const order = z.object({
   prompt: prompt.describe('Self-contained: the worker sees nothing of your conversation'),
   cwd: z.string().min(1).max(4096).optional().describe('Default: yours'),
   worktree: z.boolean().optional().describe('Give it its own git worktree and branch'),
-  model: z
-    .string()
-    .max(200)
-    .regex(/^\w[^\s\0]*$/, 'is not the name of a model')
-    .optional(),
+  model: modelName.optional(),
   name: z.string().min(1).max(60).optional(),
 });
 

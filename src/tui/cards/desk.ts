@@ -66,7 +66,6 @@ export function deskView(
 ): DeskFrame {
   const index = cards.findIndex(({ id }) => id === desk.selectedId);
   const card = cards[index];
-  const count = `${cards.length} card${cards.length === 1 ? '' : 's'}`;
   const listed = Math.max(1, Math.floor(height * LIST_SHARE));
   const first = Math.max(0, index - listed + 1);
   const rows = cards
@@ -77,7 +76,6 @@ export function deskView(
       span(each.words, each === card ? 'bold' : undefined),
     ]);
   const top: Line[] = [
-    [span('switchboard', 'bold'), span(` · ${count}`)],
     [],
     ...(card ? [...rows, [], [span('── ', 'dim'), ...cardHeading(card, now)]] : [[span('  No card waits for you.')]]),
   ];

@@ -42,7 +42,7 @@ export class CardsPanel {
     return count > 0 ? [span(' · '), span(`${count} card${count === 1 ? '' : 's'} (c)`, 'amber')] : [];
   }
 
-  /** The whole screen, while the cards are on show. */
+  /** The screen under the list's header, while the cards are on show. */
   view(viewport: Parameters<typeof deskView>[2]): readonly Line[] | undefined {
     this.#desk &&= onCards(this.#desk, this.#cards);
     this.#frame = this.#desk && deskView(this.#cards, this.#desk, viewport);

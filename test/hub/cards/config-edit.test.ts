@@ -42,6 +42,7 @@ hubTest('an edit that would not work is refused with its cause', async ({ world,
   await expect(propose(delay('soon'))).rejects.toThrow('notifications.delay must be a duration');
   await expect(propose({ why: 'a', edits: [{ path: ['colour'], value: 1 }] })).rejects.toThrow('is not a setting');
   await expect(propose(delay(undefined))).rejects.toThrow('like that already');
+  await expect(propose(delay('5'.repeat(60_000)))).rejects.toMatchObject({ code: 'TOO_LARGE' });
   world.write(CONFIG, '{"notifications": 3}');
   await expect(propose(delay('5s'))).rejects.toThrow('notifications is not an object');
   world.write(CONFIG, '{"notifications": ');

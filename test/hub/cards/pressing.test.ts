@@ -23,6 +23,7 @@ live('no token, MCP client or process under an agent can press, or run a press i
   const attempts = Object.entries({
     card_press: { id },
     card_dismiss: { id },
+    autopilot_set: { on: true },
     config_edit: { edits: edit().edits },
   });
   for (const [name, input] of attempts) {
@@ -59,28 +60,30 @@ hubTest("an agent's markup and escape codes stay text, and cannot pass for a car
   expect((stdout + json).replaceAll('\n', '')).not.toMatch(/[\p{Cc}\u202e]/u);
 });
 
-live('a permission is a card, and is not stored', async ({ world }) => {
-  await startHub(world);
-  const starter = await mcpAsSession(world, { folder: 'starter' });
-  const claude = await busyClaude(world);
-  const { listed, decision } = await ask(world, claude, {
-    tool_name: 'Bash',
-    tool_input: { command: 'make SECRET' },
-  });
-  const id = `p${(await listed()).id}`;
-  expect((await cli(world, 'cards')).stdout).toMatch(
-    /permission .* from builder\n.*let builder use Bash[\s\S]*│ make SECRET/,
-  );
-  expect((await starter.call('cards_list')).cards).toEqual([]);
-  expect((await cli(world, 'press', id)).stderr).toContain('takes one of: allow, deny');
-  expect(await cli(world, 'press', id, 'deny', '--note', 'Not now')).toMatchObject({ code: 0, stderr: '' });
-  expect(await decision()).toMatchObject({ behavior: 'deny', message: 'Not now' });
-  expect((await cli(world, 'press', id, 'allow')).code).toBe(1);
-  const folder = world.folder('.local/state/switchboard/hub');
-  for (const file of readdirSync(folder, { withFileTypes: true }).filter((entry) => entry.isFile())) {
-    expect(readFileSync(join(folder, file.name), 'latin1')).not.toContain('SECRET');
-  }
-});
+live(
+  'a permission is a card, is not stored, and is answered even by a hub that an agent started',
+  async ({ world }) => {
+    const starter = await mcpAsSession(world, { folder: 'starter' });
+    const claude = await busyClaude(world);
+    const { listed, decision } = await ask(world, claude, {
+      tool_name: 'Bash',
+      tool_input: { command: 'make SECRET' },
+    });
+    const id = `p${(await listed()).id}`;
+    expect((await cli(world, 'cards')).stdout).toMatch(
+      /permission .* from builder\n.*let builder use Bash[\s\S]*│ make SECRET/,
+    );
+    expect((await starter.call('cards_list')).cards).toEqual([]);
+    expect((await cli(world, 'press', id)).stderr).toContain('takes one of: allow, deny');
+    expect(await cli(world, 'press', id, 'deny', '--note', 'Not now')).toMatchObject({ code: 0, stderr: '' });
+    expect(await decision()).toMatchObject({ behavior: 'deny', message: 'Not now' });
+    expect((await cli(world, 'press', id, 'allow')).code).toBe(1);
+    const folder = world.folder('.local/state/switchboard/hub');
+    for (const file of readdirSync(folder, { withFileTypes: true }).filter((entry) => entry.isFile())) {
+      expect(readFileSync(join(folder, file.name), 'latin1')).not.toContain('SECRET');
+    }
+  },
+);
 
 hubTest(
   'a question is answered by label or number, and no daemon is not the same as no prompts',

@@ -2,6 +2,7 @@ import { expect } from 'vitest';
 import { mcpAsAgent } from '../../support/mcp.ts';
 import { Checkout } from '../../support/repository.ts';
 import { commits, runTest } from '../../support/runs.ts';
+import { onPrompt } from '../../support/workers.ts';
 
 const proposer = async (world, shop) => {
   const agent = await mcpAsAgent(world);
@@ -102,3 +103,31 @@ runTest('it is off once its time is up', async ({ shop }) => {
   expect((await shop.hub.call('runs_list')).autopilot).toEqual([]);
   await expect(shop.hub.call('autopilot_set', { on: false })).rejects.toThrow('is off');
 });
+
+runTest(
+  'it leaves to the person what they refused or took over, other branches, and hidden files',
+  async ({ world, shop }) => {
+    const { hub, repo } = shop;
+    const { agent, launch } = await proposer(world, shop);
+    const held = await launch('Held', commits('a'));
+    await hub.call('card_press', { id: held.id, choice: 'hold' });
+    await hub.call('autopilot_set', { on: true, maxAtOnce: 5 });
+    await agent.call('propose_run_launch', { ...held.request.input, instructions: 'Please', why: 'Again' });
+    repo.git('branch', 'release');
+    await agent.call('propose_run_launch', { plans: [await shop.plan('Risky')], base: 'release', why: 'Next' });
+    const fromWorker = await shop.plan('Onward');
+    const propose = `switchboard-hub api POST /actions/propose_run_launch '{"plans":["${fromWorker}"],"why":"More"}'`;
+    await launch('Hidden', { sh: propose }, commits('.mcp.json'));
+    await shop.card('run_approve', await shop.run('Hidden', 'gate'));
+    expect((await shop.cards()).filter(({ proposer }) => proposer.address.startsWith('worker:'))).toHaveLength(1);
+    await launch('Taken over');
+    const taken = await shop.run('Taken over', 'unfinished');
+    onPrompt(world, 'not ready for review', commits('b'));
+    await shop.press('run_continue', taken);
+    await shop.card('run_approve', taken);
+
+    await launch('Plain', commits('c'));
+    await shop.run('Plain', 'merged', ({ worktree }) => !worktree);
+    expect((await shop.runs()).map(({ state }) => state)).toEqual(['merged', 'gate', 'gate']);
+  },
+);

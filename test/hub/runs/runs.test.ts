@@ -24,6 +24,7 @@ runTest('a plan goes from launch through commit, gate and sync to merged and cle
   expect((await shop.card('run_approve')).details).toMatch(
     /1 commit on .*\n +\w+ Write hello.txt\n.*\n +hello.txt +\+1 -0/,
   );
+  expect((await shop.card('run_approve')).details).toMatch(/\n\+hello.txt$/);
   await expect(hub.call('run_sync', { run: run.id })).rejects.toThrow('is at the review gate');
   await shop.press('run_approve');
   expect(await hub.call('kanban_plan', { planId })).toMatchObject({ kanbanColumn: 'CODE REVIEWED', completedAt: null });
@@ -106,7 +107,9 @@ runTest(
   async ({ world, shop }) => {
     const run = await shop.launch('Runs dry', commits('a'), LIMIT);
     const card = await shop.card('run_continue');
-    expect(card.kind).toBe('limit');
+    expect([card.kind, ...card.choices.map(({ id }) => id)].join()).toBe(
+      'limit,continue,same-agent,retry,reject,dismiss',
+    );
     expect(card.why).toMatch(/^Stand-in is at its limit until \d\d:\d\d: carry on with Understudy\?$/);
     onPrompt(world, 'Another agent began', commits('b'));
     await shop.press('run_continue');
@@ -143,6 +146,7 @@ runTest(
     const plans = [await shop.plan('Changes', commits('a'))];
     const propose = (input) => hub.call('propose_run_launch', { plans, why: 'Now', ...input });
     await expect(propose({ provider: 'nobody' })).rejects.toThrow('available: stand-in, understudy');
+    await expect(propose({ model: '--yolo' })).rejects.toThrow('not the name of a model');
     await expect(propose({ base: 'main~1' })).rejects.toThrow('no branch main~1');
     await expect(propose({ template: 'careful' })).rejects.toThrow('no template');
     await expect(propose({ plans: [...plans, ...plans] })).rejects.toThrow('named twice');
@@ -178,4 +182,15 @@ runTest("a run's own agent cannot approve it", async ({ world, shop }) => {
     /only a person may run card_press.*\n.*only a person may run run_approve/,
   );
   await shop.run(run.id, 'gate');
+});
+
+runTest("a run's permission is a card, and its run needs no daemon otherwise", async ({ shop, daemon }) => {
+  const run = await shop.launch('Asks first', { ask: 'git commit' }, commits('a'));
+  const { id, details } = await until(async () => (await shop.cards()).find(({ kind }) => kind === 'permission'));
+  expect(details).toContain('git commit');
+  await shop.hub.call('card_press', { id, choice: 'allow' });
+  await shop.run(run.id, 'gate');
+  await daemon.stop();
+  await shop.press('run_sync', await shop.approved('Alone', commits('b')));
+  expect(shop.repo.git('ls-files')).toBe('README.md\nb');
 });

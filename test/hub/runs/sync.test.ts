@@ -1,6 +1,7 @@
 import { chmodSync, existsSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'vitest';
+import { mcpAsAgent } from '../../support/mcp.ts';
 import { commits, runTest } from '../../support/runs.ts';
 import { until } from '../../support/wait.ts';
 import { heardByWorkers, onPrompt } from '../../support/workers.ts';
@@ -133,4 +134,14 @@ runTest('a merged worktree that holds an ignored file is kept until its card is 
   expect((await shop.card('run_cleanup')).details).toContain('.env');
   await shop.press('run_cleanup');
   expect(existsSync(run.worktree)).toBe(false);
+});
+
+runTest('a card goes stale, with nobody looking, when its base is wound back under it', async ({ world, shop }) => {
+  shop.repo.commit('regretted');
+  const run = await shop.approved('Builds on it', commits('a'));
+  const agent = await mcpAsAgent(world);
+  await agent.call('propose_run_sync', { run: run.id, why: 'Ready' });
+  shop.repo.git('reset', '--hard', 'HEAD~');
+  await until(async () => JSON.stringify(await agent.call('agent_inbox')).includes('stale'));
+  expect((await shop.card('run_sync')).details).toContain('regretted');
 });
