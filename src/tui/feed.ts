@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { NoDaemonError, subscribe } from '../protocol/client.ts';
+import { keepHeapSmall } from '../protocol/engine.ts';
 import { messageOf } from '../protocol/errors.ts';
 import type { Snapshot } from '../protocol/snapshot.ts';
 import { startOwnDaemon } from './own-daemon.ts';
@@ -9,6 +10,7 @@ const STARTING_RETRY_MS = 20;
 
 /** Every snapshot, across daemon restarts, and the reason whenever there is none to be had. */
 export async function* feed(socketPath: string, mayStartDaemon: boolean): AsyncGenerator<Snapshot | string, never> {
+  keepHeapSmall();
   let isOwnDaemonRunning = false;
   let complaint = '';
   for (;;) {
