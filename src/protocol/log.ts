@@ -29,12 +29,15 @@ export function log(message: string): void {
   }
 }
 
+/** Some are about a process or folder that goes away, and are never cleared. */
+const MAX_STANDING = 256;
 const standing = new Map<string, { message: string; fix?: string }>();
 
 /** Logs a fault that is retried once, not at every attempt. With a `fix`, `doctor` shows it until it is cleared. */
 export function logFault(subject: string, message: string, fix?: string): void {
   if (standing.get(subject)?.message !== message) log(`${subject}: ${message}${fix ? ` (fix: ${fix})` : ''}`);
   standing.set(subject, { message, fix });
+  if (standing.size > MAX_STANDING) standing.delete([...standing].find(([, fault]) => !fault.fix)?.[0] ?? subject);
 }
 
 export function standingFaults(): StandingFault[] {

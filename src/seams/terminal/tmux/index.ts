@@ -83,6 +83,8 @@ class Tmux implements Terminal {
     const listing = parseListing(await this.#run([...commands, ...LIST]));
     if (call < this.#newestListed) return;
     this.#newestListed = call;
+    // A client that was started before this server was known gave no cue, and may still be attaching.
+    if (!this.#listing && listing.clients.length === 0) this.#launches.lookAfter(AWAITING_CLIENT_MS);
     this.#listing = listing;
     this.#watch.follow(
       listing.clients,
