@@ -12,6 +12,7 @@ import { RowOrder } from '../../../src/daemon/federation/row-order.ts';
 import { connectionKey, parseTcpTable } from '../../../src/daemon/federation/tcp-table.ts';
 import { Publication } from '../../../src/daemon/publication.ts';
 import { sessionSchema } from '../../../src/protocol/snapshot.ts';
+import { cases, damagedBytes, damagedJson } from '../../support/mutations.ts';
 import { frameOf, remoteRow, STARTED_AT } from '../../support/stand-in-host.ts';
 
 const listed = (raw) => JSON.parse(`${new RemoteRow('box', readReport(bounded(raw)), UNSIGHTED).inReply()}`.slice(1));
@@ -130,6 +131,25 @@ test('after any changes, a reply holds the rows of a plain sort', () => {
     }),
     { numRuns: 40 },
   );
+});
+
+test('a whole frame that is damaged anywhere is refused, or gives rows that fit the schema', () => {
+  const times = { status_since: STARTED_AT, usage_limit: { observed_at: STARTED_AT, resets_at: STARTED_AT } };
+  const usage = { context: { used_tokens: 1, window_tokens: 2, used_percent: 50 }, quota: [{ window: 'five_hour' }] };
+  const nodes = [node, { ...node, id: 't2', parent_id: 't1', started_at: STARTED_AT }];
+  const whole = frameOf('box', [remoteRow(7, { ...times, ...usage, agent_graph: { ...graph, nodes } })]);
+  const lines = fc.oneof(damagedJson([JSON.parse(whole)]).map(JSON.stringify), damagedBytes([whole]).map(String));
+  const rowsIn = (line) => {
+    try {
+      return parseFrame(line)?.rows ?? [];
+    } catch (error) {
+      expect(error, line).toBeInstanceOf(Refusal);
+      return [];
+    }
+  };
+  const rows = cases(lines, 2000).flatMap(rowsIn).map(listed);
+  expect(rows.length).toBeGreaterThan(500);
+  for (const row of rows) v.parse(sessionSchema, row);
 });
 
 test('child agents give way before a frame passes its limit', () => {

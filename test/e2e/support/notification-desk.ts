@@ -1,30 +1,11 @@
 import { existsSync, readdirSync, readFileSync, renameSync } from 'node:fs';
-import { join } from 'node:path';
 import { onTestFinished } from 'vitest';
 import { until } from '../../support/wait.ts';
+import { startBus } from './bus.ts';
 import { Desktop } from './desktop.ts';
 
 const SERVICE = 'org.freedesktop.Notifications';
 const TIMEOUT_MS = 30_000;
-
-/** A session bus of the world's own, where its daemon looks for one. It starts no services. */
-export async function startBus(world, address = `unix:path=${join(world.env.XDG_RUNTIME_DIR, 'bus')}`) {
-  const policy =
-    '<policy context="default"><allow send_destination="*"/><allow receive_sender="*"/><allow own="*"/></policy>';
-  const config = world.write(
-    'bus.conf',
-    `<busconfig><type>session</type><listen>${address}</listen>${policy}</busconfig>`,
-  );
-  const bus = world.spawn('dbus-daemon', ['--nofork', '--print-address', `--config-file=${config}`]);
-  await until(
-    () => bus.stdout.read(),
-    () => `${bus.stderr.read()}`,
-    TIMEOUT_MS,
-  );
-  // It logs each message that it rejects, and stops dead once nobody reads them.
-  bus.stderr.resume();
-  return { pid: bus.pid, address };
-}
 
 /** A real desktop with a private bus. `start` puts a notification server on it. */
 export class NotificationDesk {
