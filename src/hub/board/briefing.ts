@@ -52,11 +52,12 @@ export function directives({ row, role, worktree, closing }: Briefing): string {
 export function dispatchPrompt(briefing: Briefing, text: string, note?: string): string {
   const { row, role, subtasks } = briefing;
   const items = subtasks.map(
-    (subtask, index) =>
-      `${index + 1}. ${subtask.topic} (${subtask.planId}${subtask.completedAt ? ', finished' : ''}): ${pathOf(subtask)}`,
+    (subtask) =>
+      `${subtask.ordinal}. ${subtask.topic} (${subtask.planId}${subtask.completedAt ? ', finished' : ''}): ${pathOf(subtask)}`,
   );
   return [
-    `You are the ${role} for "${row.topic}" (plan ${row.planId}). ${TASKS[role]}`,
+    // The time keeps Claude Code from dropping a second dispatch as a repeat.
+    `You are the ${role} for "${row.topic}" (plan ${row.planId}, dispatched ${row.dispatchedAt}). ${TASKS[role]}`,
     note,
     items.length > 0 &&
       `It is a feature. Complete each of its subtasks, and then the feature itself:\n${items.join('\n')}`,

@@ -36,6 +36,9 @@ interface Parts {
   readonly peers: Peers;
 }
 
+/** The prompt may have arrived, so its card must not go to anyone else. */
+class Unconfirmed extends HubError {}
+
 export class Dispatcher {
   readonly completed = new Signal<PlanDetail>();
   readonly #parts: Parts;
@@ -72,14 +75,20 @@ export class Dispatcher {
         `${row.file} cannot be dispatched: ${row.missingSince ? 'its file has gone' : row.problem}`,
       );
     if (this.#underWay.has(planId)) throw new HubError('CONFLICT', `${planId} is being dispatched already`);
-    const briefing = { row, role, worktree: worktrees.activeFor(row), subtasks: plans.subtasksOf(planId) };
+    const dispatchedAt = now();
+    const briefing = {
+      row: { ...row, dispatchedAt },
+      role,
+      worktree: worktrees.activeFor(row),
+      subtasks: plans.subtasksOf(planId),
+    };
     const holder = {
       seatAddress: seat.address,
       seatName: seat.name,
       seatProvider: seat.provider,
       dispatcher: dispatcher ?? null,
     };
-    const claim = { ...UNFINISHED, ...holder, role, dispatchedAt: now(), reportDue: 1 };
+    const claim = { ...UNFINISHED, ...holder, role, dispatchedAt, reportDue: 1 };
     const undo = store.transaction(() =>
       [row, ...followersOf(ground, row)].map((card) => {
         const changes = card === row ? { ...entering(ground, target.id), ...claim } : entering(ground, target.id);
@@ -91,6 +100,13 @@ export class Dispatcher {
     try {
       return await deliver(briefing);
     } catch (error) {
+      if (error instanceof Unconfirmed) {
+        throw new HubError(
+          error.code,
+          `${error.message}. It keeps ${planId} until the card is moved or dispatched again`,
+          { planId },
+        );
+      }
       store.transaction(() => undo.map((takeBack) => takeBack()));
       throw error;
     } finally {
@@ -113,7 +129,12 @@ export class Dispatcher {
 
   /** Throws unless the seat's agent took the text. */
   async deliver(seat: Seat, text: string, caller: Caller): Promise<Delivery & { promptSeq: number }> {
-    const delivery = await this.#parts.peers.prompt(seat.address, text, caller);
+    const delivery = await this.#parts.peers.prompt(seat.address, text, caller).catch((error) => {
+      // The hub's own refusals come before anything is sent.
+      throw error instanceof HubError
+        ? error
+        : new Unconfirmed('FAILED', `${seat.name} may not have the prompt: ${messageOf(error)}`);
+    });
     if (delivery.outcome === 'unsupported')
       throw new HubError('CONFLICT', `${seat.name} takes no prompt from outside: ${delivery.detail}`);
     const promptSeq = this.promptCountOf(seat) + 1;
@@ -170,30 +191,24 @@ export class Dispatcher {
     { outcome, note }: { outcome?: string; note?: string },
     by?: Caller,
   ): { completedAt: string; idempotent: boolean } {
-    const { ground, view, peers } = this.#parts;
-    const { planId, topic, dispatcher, seatName } = row;
+    const { ground, view } = this.#parts;
+    const { planId } = row;
     if (row.completedAt) return { completedAt: row.completedAt, idempotent: true };
     const completedAt = now();
     ground.store.transaction(() => {
       ground.plans.update(planId, { completedAt, dispatchedAt: null, outcome: outcome ?? null, note: note ?? null });
-      if (
-        row.dispatchedAt &&
-        dispatcher &&
-        ![by?.address, row.seatAddress].includes(dispatcher) &&
-        this.#isLive(dispatcher)
-      ) {
-        peers.notify(
-          dispatcher,
-          `Plan ${planId} (${JSON.stringify(topic)}), given to ${JSON.stringify(seatName)}, is posted as finished. Check it with board_read.`,
-        );
-      }
+      if (row.dispatchedAt && row.dispatcher !== by?.address) this.tellDispatcher(row, 'is posted as finished');
     });
     this.completed.emit(view.detail(ground.plans.get(planId)));
     return { completedAt, idempotent: false };
   }
 
-  #isLive(address: string): boolean {
-    return this.#parts.seats.reachable().some((seat) => seat.address === address);
+  /** Only a session or worker is told: a person has the board before them. */
+  tellDispatcher({ planId, dispatcher, seatAddress, seatName }: PlanRow, news: string): void {
+    const { seats, peers } = this.#parts;
+    if (dispatcher === seatAddress || !dispatcher || !seats.reachable().some(({ address }) => address === dispatcher))
+      return;
+    peers.notify(dispatcher, `Plan ${planId}, which you gave to ${JSON.stringify(seatName)}, ${news}. See board_read.`);
   }
 
   /** Unless someone has moved or deleted the card meanwhile. */

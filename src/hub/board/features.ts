@@ -5,8 +5,9 @@ import { slugOf } from '../git/worktree.ts';
 import { refuseCycles } from './dependencies.ts';
 import type { Ground } from './ground.ts';
 import { deletePlans, tryCreatePlan } from './lifecycle.ts';
+import { renderPlan } from './plan-file.ts';
 import { readPlanText, replacePlanFile } from './plan-folder.ts';
-import type { PlanRow } from './plan-table.ts';
+import { isPresent, type PlanRow } from './plan-table.ts';
 
 const [LIST_START, LIST_END] = ['<!-- subtasks: the board writes this list -->', '<!-- end of subtasks -->'];
 
@@ -15,21 +16,36 @@ export function asFeature(row: PlanRow): PlanRow {
   return row;
 }
 
-export function subtaskList({ plans }: Ground, featureId: string): string[] {
-  return plans.subtasksOf(featureId).map(({ planId, topic }, index) => `${index + 1}. ${topic} (${planId})`);
+/** A feature's file is its author's, so one that is broken or unreadable is left alone. */
+function editFile(
+  { workspaces }: Ground,
+  { root, file, problem, missingSince }: PlanRow,
+  edit: (text: string) => string,
+): void {
+  const text = problem || missingSince ? undefined : attempt(() => readPlanText(root, file));
+  if (text === undefined || edit(text) === text) return;
+  replacePlanFile(root, file, edit(text));
+  workspaces.importer(root).import(file);
 }
 
-/** Only between the marks, and only if they are still there: the rest of the file is its author's. */
+/** Numbers each feature's subtasks afresh, and lists them between the marks in its file. A number changes nowhere else. */
 export function rewriteLists(ground: Ground, featureIds: readonly (string | null)[]): void {
-  for (const featureId of new Set(featureIds)) {
-    const feature = featureId && ground.plans.find(featureId);
-    if (!feature || feature.problem || feature.missingSince) continue;
-    const text = attempt(() => readPlanText(feature.root, feature.file)) ?? '';
-    const [start, end] = [text.indexOf(LIST_START), text.lastIndexOf(LIST_END)];
-    if (start < 0 || end < start) continue;
-    const list = [LIST_START, ...subtaskList(ground, featureId), ''].join(text.includes('\r\n') ? '\r\n' : '\n');
-    replacePlanFile(feature.root, feature.file, text.slice(0, start) + list + text.slice(end));
-    ground.workspaces.importer(feature.root).import(feature.file);
+  const { store, plans } = ground;
+  for (const feature of [...new Set(featureIds)].flatMap((id) => (id && plans.find(id)) || [])) {
+    const subtasks = plans
+      .subtasksOf(feature.planId, { missingToo: true })
+      .sort((a, b) => Number(isPresent(b)) - Number(isPresent(a)));
+    store.transaction(() => {
+      for (const [index, { planId, ordinal }] of subtasks.entries()) {
+        if (ordinal !== index + 1) plans.update(planId, { ordinal: index + 1 });
+      }
+    });
+    const items = subtasks.filter(isPresent).map(({ planId, topic }, index) => `${index + 1}. ${topic} (${planId})`);
+    editFile(ground, feature, (text) => {
+      const [start, end] = [text.indexOf(LIST_START), text.lastIndexOf(LIST_END)];
+      const list = [LIST_START, ...items, ''].join(text.includes('\r\n') ? '\r\n' : '\n');
+      return start < 0 || end < start ? text : text.slice(0, start) + list + text.slice(end);
+    });
   }
 }
 
@@ -97,6 +113,8 @@ export function splitFeature(
   const leaving = subtasks.filter(({ planId }) => !keptIds.includes(planId));
   if (leaving.length === 0) throw new HubError('BAD_INPUT', 'keptPlanIds leaves nothing for the second feature');
   const second = createFeature(ground, names[1], leaving);
+  const [before, after] = [feature.topic, names[0]].map((title) => renderPlan({ title }));
+  editFile(ground, feature, (text) => (before && text.startsWith(before) ? after + text.slice(before.length) : text));
   ground.plans.update(feature.planId, { topic: names[0] });
   return second;
 }

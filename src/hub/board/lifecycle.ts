@@ -56,7 +56,7 @@ export function followersOf({ plans }: Ground, row: PlanRow): PlanRow[] {
 export function entering({ plans }: Ground, kanbanColumn: ColumnId): Changes {
   const isClosed = kanbanColumn === 'COMPLETED';
   return {
-    ...(isWaitingColumn(kanbanColumn) && { ...RELEASED, ...UNFINISHED }),
+    ...(isWaitingColumn(kanbanColumn) && RELEASED),
     ...(isClosed && { dispatchedAt: null, reportDue: 0 }),
     kanbanColumn,
     position: plans.lastPosition() + 1,
@@ -74,7 +74,11 @@ export function movePlan(ground: Ground, row: PlanRow, column: ColumnId, before?
   const isArchived = plans.archiveTest();
   const moving = [row, ...followersOf(ground, row)].filter((card) => card.kanbanColumn !== column || isArchived(card));
   store.transaction(() => {
-    for (const { planId } of moving) plans.update(planId, entering(ground, column));
+    for (const { planId } of moving) {
+      // A feature that goes back keeps the subtasks that were finished.
+      const isReopened = planId === row.planId && isWaitingColumn(column);
+      plans.update(planId, { ...entering(ground, column), ...(isReopened && UNFINISHED) });
+    }
     if (before) plans.update(row.planId, { position: plans.makeRoomBefore(before) });
   });
   return [...new Set([...(before ? [row] : []), ...moving].map(({ planId }) => planId))];

@@ -71,7 +71,7 @@ export class Seats {
   /** By its name on the board, or as any peer is named. */
   resolve(name: string, caller: Caller): Seat {
     const address = this.#rowNamed(name)?.address;
-    const wanted = address && this.statusAt(address) !== 'gone' ? address : name;
+    const wanted = address && this.statuses()(address) !== 'gone' ? address : name;
     try {
       return this.#seatOf(this.#peers.resolve(wanted, caller));
     } catch (error) {
@@ -93,20 +93,22 @@ export class Seats {
     }
   }
 
-  statusAt(address: string): CardSeat['status'] {
-    try {
-      return this.#peers.resolve(address).status;
-    } catch (error) {
-      return asHubError(error).code === 'NOT_FOUND' ? 'gone' : 'unknown';
-    }
+  /** As of now, for any number of addresses. With no daemon, a session is not known to have gone. */
+  statuses(): (address: string) => CardSeat['status'] {
+    const peers = attempt(() => this.#peers.list());
+    const known = new Map<string, CardSeat['status']>(
+      (peers ?? this.#workers.list()).map(({ address, status }) => [address, status]),
+    );
+    return (address) => known.get(address) ?? (peers || address.startsWith('worker:') ? 'gone' : 'unknown');
   }
 
   /** What is left out stays as it was. */
   seat(seat: Seat, { name = seat.name, role = seat.role, team = seat.team, root }: Seating): Seat {
     const { store, plans } = this.#ground;
+    const statusAt = this.statuses();
     store.transaction(() => {
       for (const { address } of store.all<SeatRow>('SELECT * FROM board_seats')) {
-        if (this.statusAt(address) === 'gone') store.run('DELETE FROM board_seats WHERE address = ?', address);
+        if (statusAt(address) === 'gone') store.run('DELETE FROM board_seats WHERE address = ?', address);
       }
       const holder = this.#rowNamed(name);
       if (holder && holder.address !== seat.address)

@@ -25,6 +25,7 @@ import { MissionControl } from './mission-control.ts';
 import type { BoardParts } from './parts.ts';
 import { PlanTable } from './plan-table.ts';
 import { Reports } from './reports.ts';
+import { followSeats } from './seat-changes.ts';
 import { Seats } from './seats.ts';
 import type { Board } from './service.ts';
 import { BOARD_TABLES } from './tables.ts';
@@ -83,27 +84,6 @@ function namingTier(definition: Action): Action {
   };
 }
 
-function followSeats({ daemon, stopping }: HubContext, board: BoardParts, peers: Peers): void {
-  const { plans, reports, missions, clearing } = board;
-  peers.changed.on((change) => {
-    const { before, after } = change;
-    if (stopping.aborted || before?.status === after?.status) return;
-    if (plans.givenTo((before ?? after)?.address ?? '').length > 0) board.changed();
-    reports.record(change);
-    return clearing.follow(change);
-  });
-  let hasDaemon = !!daemon.snapshot;
-  daemon.changed.on((snapshot) => {
-    if (hasDaemon !== !!snapshot) board.changed();
-    hasDaemon = !!snapshot;
-  });
-  reports.written.on(({ root, address, seat, detail, planId, kind }) => {
-    const mission = missions.of(root);
-    if (mission.state !== 'armed' || !mission.address || mission.address === address) return;
-    peers.notify(mission.address, `Board report (${kind}) on plan ${planId}: ${JSON.stringify(seat)} ${detail}.`);
-  });
-}
-
 function serviceOf(board: BoardParts): Board {
   const { plans, workspaces, view, worktrees, dispatcher, seats } = board;
   return {
@@ -155,6 +135,7 @@ export function startBoard(hub: HubContext, peers: Peers, workers: Workers): Boa
   });
   try {
     workspaces.list();
+    board.reports.catchUp(board.seats.statuses());
   } catch (error) {
     log(`the board cannot be read: ${messageOf(error)}`);
   }

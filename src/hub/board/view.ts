@@ -30,11 +30,10 @@ export class View {
     const worktrees = this.#worktrees.all(root);
     const byId = new Map(worktrees.map((worktree) => [worktree.id, worktree]));
     const byPlan = new Map(worktrees.map((worktree) => [worktree.planId, worktree]));
-    const statuses = new Map<string, CardSeat['status']>();
+    const statusAt = this.#seats.statuses();
     const seatOf = ({ seatAddress: address, seatName, seatProvider, dispatchedAt }: PlanRow): CardSeat | undefined => {
       if (!address || !isGranted(caller, seatProvider ?? '')) return undefined;
-      const status = statuses.get(address) ?? this.#seats.statusAt(address);
-      statuses.set(address, status);
+      const status = statusAt(address);
       const trouble = status === 'gone' ? 'dead' : isBlocked(status) ? 'blocked' : undefined;
       return { address, name: seatName ?? address, status, trouble: dispatchedAt ? trouble : undefined };
     };

@@ -33,7 +33,7 @@ export interface Peers {
   list(): Peer[];
   /** By address, or by a name that only one has. Throws otherwise, and for one outside the caller's grants. */
   resolve(addressOrName: string, caller?: Caller): Peer;
-  /** Puts text into its conversation now, marked as from the caller unless that is a person. Stores nothing. */
+  /** Puts text into its conversation now, marked as from the caller unless that is a person. It counts as a hop, and is not stored. */
   prompt(address: string, text: string, from: Caller): Promise<Delivery>;
   /** Stores a notice from the hub in that address's inbox, and wakes it if it is idle. Synchronous, so it can share a transaction. */
   notify(address: string, text: string): void;

@@ -5,7 +5,7 @@ import type { Workers } from '../workers/service.ts';
 import { capabilityActions } from './capabilities.ts';
 import { Chains } from './chains.ts';
 import type { PostOffice } from './courier.ts';
-import { Directory } from './directory.ts';
+import { Directory, isAtRest } from './directory.ts';
 import { framed } from './framing.ts';
 import { Mailbox } from './mailbox.ts';
 import { messagingActions } from './messaging.ts';
@@ -43,7 +43,11 @@ export function startPeers(hub: HubContext, workers: Workers, agents: readonly A
     changed: directory.changed,
     list: () => directory.list(),
     resolve: (wanted, caller) => directory.resolve(wanted, caller),
-    prompt: async (address, text, from) => post.courier.prompt(directory.resolve(address, from), framed(text, from)),
+    async prompt(address, text, from) {
+      const peer = directory.resolve(address, from);
+      chains.pushed(peer.address, chains.next(from), from.kind === 'person' || isAtRest(peer));
+      return post.courier.prompt(peer, framed(text, from));
+    },
     notify: (address, text) => post.notify(address, text),
   };
 }

@@ -22,10 +22,10 @@ const RECORDED = {
 };
 
 /** An idle stand-in session in the repository, seated under this name. */
-export async function seat(world, board, name, { folder = 'repo', deaf = false, ...seating } = {}) {
+export async function seat(world, board, name, { folder = 'repo', deaf = false, confirms = true, ...seating } = {}) {
   const claude = await StandInClaude.launch(world, { folder });
   claude.record({ status: 'idle' });
-  const heard = deaf ? [] : takeMessages(world, claude);
+  const heard = deaf ? [] : takeMessages(world, claude, { confirms });
   await until(
     async () =>
       (await board.api('POST /terminals/seat', { session: `pid:${claude.pid}`, name, ...seating })).terminal?.status ===

@@ -54,8 +54,9 @@ function heldCard(
         seat,
       ).planId,
     );
-    const subtask = subtasks[ordinal - 1];
-    if (!subtask) throw new HubError('BAD_INPUT', `ordinal must be 1 to ${subtasks.length}`);
+    const subtask = subtasks.find((candidate) => candidate.ordinal === ordinal);
+    if (!subtask)
+      throw new HubError('BAD_INPUT', `ordinal must be one of ${subtasks.map((row) => row.ordinal).join(', ')}`);
     return subtask;
   }
   const candidates = held.flatMap((row) => {
