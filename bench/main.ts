@@ -4,6 +4,7 @@ import { parseArgs } from 'node:util';
 import { setup } from '../test/support/tools.ts';
 import { hugeTranscript, prompts } from './answer.ts';
 import { bars } from './bars.ts';
+import { board } from './board.ts';
 import { commands, tui } from './commands.ts';
 import { federation } from './federation.ts';
 import { recording, timeline } from './history.ts';
@@ -31,6 +32,7 @@ const SCENARIOS: Record<string, (stage: Stage) => AsyncGenerator<Figure>> = {
   usage,
   federation,
   messages,
+  board,
 };
 
 const { values, positionals } = parseArgs({

@@ -26,7 +26,12 @@ interface Fields {
   readonly problem?: string;
 }
 
-const yaml = (): typeof import('yaml') => createRequire(import.meta.url)('yaml');
+let library: typeof import('yaml') | undefined;
+
+function yaml(): typeof import('yaml') {
+  library ??= createRequire(import.meta.url)('yaml') as typeof import('yaml');
+  return library;
+}
 
 export function oneLine(text: string): string {
   return text.replace(/\s+/g, ' ').trim().normalize('NFC');
