@@ -48,7 +48,8 @@ export function complexityOf(text: string): string | undefined {
 }
 
 function readYaml(lines: readonly string[], linesBefore: number): Fields {
-  const source = lines.join('\n');
+  // Pasted text has no-break spaces, which YAML does not take for spaces.
+  const source = lines.join('\n').replaceAll('\u00a0', ' ');
   const values = new Map<string, unknown>();
   if (source.length > MAX_FRONT_MATTER_LENGTH) {
     return { values, problem: `the front matter is longer than ${MAX_FRONT_MATTER_LENGTH} characters` };
@@ -72,14 +73,19 @@ function readYaml(lines: readonly string[], linesBefore: number): Fields {
   }
 }
 
+/** A document may also open with a rule. A slip in the first field must not pass for that. */
+function isFrontMatter(lines: readonly string[]): boolean {
+  const isField = (line = '') => /^\s*["']?[\w-]+["']?\s*:/.test(line);
+  const isProse = (line: string) => !line.trim() || line.startsWith('#');
+  return isField(lines.find((line) => !isProse(line))) || (!lines.some(isProse) && lines.some((line) => isField(line)));
+}
+
 function splitFrontMatter(lines: readonly string[]): Fields & { body: readonly string[] } {
   const start = lines.findIndex((line) => line.trim());
   if (lines[start]?.trim() !== '---') return { values: new Map(), body: lines };
   const end = lines.findIndex((line, index) => index > start && /^(---|\.\.\.)\s*$/.test(line));
   const inside = lines.slice(start + 1, end < 0 ? undefined : end);
-  // A document may also open with a rule.
-  const opening = inside.find((line) => line.trim() && !line.startsWith('#'));
-  if (!/^\s*["']?[\w-]+["']?\s*:/.test(opening ?? '')) return { values: new Map(), body: lines.slice(start + 1) };
+  if (!isFrontMatter(inside)) return { values: new Map(), body: lines.slice(start + 1) };
   if (end < 0) return { values: new Map(), body: inside, problem: 'the front matter has no closing `---`' };
   return { ...readYaml(inside, start + 1), body: lines.slice(end + 1) };
 }

@@ -13,7 +13,7 @@ test.each([
   ],
   [
     'front matter, typed loosely',
-    '\n--- \nComplexity: "05"\nTags: api,backend,\nfiles: src/a.ts\n...\n#  Add  limits ##',
+    '\n--- \nComplexity:\u00a0"05"\nTags: api,backend,\nfiles: src/a.ts\n...\n#  Add  limits ##',
   ],
   ['bold lines', '# Add limits\n\n**Complexity:** 5/10\n- **Tags**: api, backend\nFiles: `src/a.ts`\n'],
   [
@@ -32,6 +32,7 @@ test.each([
 test.each(
   [
     [' \n', 'empty'],
+    ['---\ntitle Slip\ntags: a\n---\n# Title', 'line 2'],
     ['---\ntitle: a\n# Title', 'no closing'],
     ['---\ntags: a\ntitle: Fix: this\n---\n# Title', 'line 3'],
     ['---\ntitle: a\ntitle: b\n---\n# Title', 'unique'],
