@@ -1,4 +1,5 @@
 /** Giving cards to seats, and taking them back finished. */
+import { existsSync } from 'node:fs';
 import type { Column, PlanDetail, Role } from '../../protocol/board.ts';
 import { messageOf } from '../../protocol/errors.ts';
 import type { Delivery } from '../../protocol/prompts.ts';
@@ -69,11 +70,8 @@ export class Dispatcher {
     const row = plans.get(planId);
     const target = column ?? this.routedColumn(row);
     const role = this.roleOf(target);
-    if (!isReadable(row))
-      throw new HubError(
-        'CONFLICT',
-        `${row.file} cannot be dispatched: ${row.missingSince ? 'its file has gone' : row.problem}`,
-      );
+    const obstacle = this.#obstacle(row);
+    if (obstacle) throw new HubError('CONFLICT', `${row.file} cannot be dispatched: ${obstacle}`);
     if (this.#underWay.has(planId)) throw new HubError('CONFLICT', `${planId} is being dispatched already`);
     const dispatchedAt = now();
     const briefing = {
@@ -162,7 +160,7 @@ export class Dispatcher {
     const staged = ground.plans
       .onBoard(root)
       .filter(({ kanbanColumn, featureId }) => kanbanColumn === 'STAGING' && !featureId);
-    const isReady = (row: PlanRow) => isReadable(row) && !waits.has(row.planId);
+    const isReady = (row: PlanRow) => !waits.has(row.planId) && !this.#obstacle(row);
     return { ready: staged.filter(isReady), waiting: staged.filter((row) => !isReady(row)) };
   }
 
@@ -209,6 +207,12 @@ export class Dispatcher {
     if (dispatcher === seatAddress || !dispatcher || !seats.reachable().some(({ address }) => address === dispatcher))
       return;
     peers.notify(dispatcher, `Plan ${planId}, which you gave to ${JSON.stringify(seatName)}, ${news}. See board_read.`);
+  }
+
+  #obstacle(row: PlanRow): string | null {
+    if (!isReadable(row)) return row.missingSince ? 'its file has gone' : row.problem;
+    const path = this.#parts.worktrees.activeFor(row)?.path;
+    return path && !existsSync(path) ? `its worktree ${path} has gone; clean that up first` : null;
   }
 
   /** Unless someone has moved or deleted the card meanwhile. */

@@ -1,7 +1,7 @@
 /** The files in a workspace's `.switchboard/plans`. No link is followed, so nothing outside it is read or written. */
 import { createHash, randomUUID } from 'node:crypto';
-import { linkSync, lstatSync, readFileSync, renameSync, rmSync, type Stats, writeFileSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { lstatSync, readFileSync, renameSync, rmSync, type Stats, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { codeOf, messageOf } from '../../protocol/errors.ts';
 import { HubError } from '../errors.ts';
 import { makeOwnFolder, ownPath } from '../git/own-folder.ts';
@@ -67,24 +67,17 @@ export function readPlanFile(folder: string, file: string): PlanFile | undefined
   }
 }
 
-/** Writes beside the path first, so that nobody reads half a file. */
-function writeWhole(path: string, text: string, mode: number, place: (draft: string, path: string) => void): void {
+function writeNew(path: string, text: string, mode: number): void {
   if (Buffer.byteLength(text) > MAX_PLAN_BYTES)
     throw new HubError('TOO_LARGE', `a plan has at most ${MAX_PLAN_BYTES} bytes`);
-  const draft = join(dirname(path), `.${randomUUID()}`);
-  try {
-    writeFileSync(draft, text, { mode, flag: 'wx' });
-    place(draft, path);
-  } finally {
-    rmSync(draft, { force: true });
-  }
+  writeFileSync(path, text, { mode, flag: 'wx' });
 }
 
 /** Never replaces anything. Says whether the name was free. */
 export function createPlanFile(root: string, file: string, text: string): boolean {
   makeOwnFolder(root, 'plans');
   try {
-    writeWhole(ownPath(root, 'plans', file), text, 0o600, linkSync);
+    writeNew(ownPath(root, 'plans', file), text, 0o600);
     return true;
   } catch (error) {
     if (codeOf(error) === 'EEXIST') return false;
@@ -92,9 +85,15 @@ export function createPlanFile(root: string, file: string, text: string): boolea
   }
 }
 
+/** Writes beside it first, so that a full disk loses nothing. */
 export function replacePlanFile(root: string, file: string, text: string): void {
-  const path = ownPath(root, 'plans', file);
-  writeWhole(path, text, lstatSync(path).mode & 0o777, renameSync);
+  const [path, draft] = [ownPath(root, 'plans', file), ownPath(root, 'plans', `.${randomUUID()}`)];
+  try {
+    writeNew(draft, text, lstatSync(path).mode & 0o777);
+    renameSync(draft, path);
+  } finally {
+    rmSync(draft, { force: true });
+  }
 }
 
 export function removePlanFile(root: string, file: string): void {

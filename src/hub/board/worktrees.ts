@@ -5,7 +5,7 @@ import { addWorktree, removeWorktree, type WorktreeTruth } from '../git/worktree
 import { Turns } from '../turns.ts';
 import type { Ground } from './ground.ts';
 import { newId, type PlanRow } from './plan-table.ts';
-import { isAtWork, type Seats } from './seats.ts';
+import { isAtWork, type Seat, type Seats } from './seats.ts';
 import type { PlanWorktree } from './service.ts';
 import { isInside } from './workspaces.ts';
 import { WorktreeWatch } from './worktree-watch.ts';
@@ -102,10 +102,11 @@ export class Worktrees {
     return this.gitOf(worktree);
   }
 
-  remove(id: string, { force = false } = {}): Promise<void> {
+  /** With `sparesHeld`, a seat that rests on an unfinished card there counts as at work too. */
+  remove(id: string, { force = false, sparesHeld = false } = {}): Promise<void> {
     return this.#plans.take(this.get(id).planId, async () => {
       const worktree = this.#active(id);
-      const user = this.#userOf(worktree);
+      const user = this.#userOf(worktree, sparesHeld);
       if (user) throw new HubError('CONFLICT', `${user} is at work in ${worktree.branch}; nothing was removed`);
       await removeWorktree(worktree, { force });
       this.#ground.store.run("UPDATE board_worktrees SET status = 'removed' WHERE id = ?", id);
@@ -120,14 +121,14 @@ export class Worktrees {
   }
 
   /** A session that holds its card may have been started anywhere. */
-  #userOf({ id, root, path }: StoredWorktree): string | undefined {
+  #userOf({ id, root, path }: StoredWorktree, sparesHeld: boolean): string | undefined {
     const holders = this.#ground.plans
       .all(root)
       .filter((row) => row.dispatchedAt && this.activeFor(row)?.id === id)
       .map(({ seatAddress }) => seatAddress);
-    const isUser = ({ address, cwd }: { address: string; cwd: string }) =>
-      holders.includes(address) || isInside(cwd, path);
-    return this.#seats.reachable().find((seat) => isAtWork(seat.status) && isUser(seat))?.name;
+    const isUser = ({ address, cwd, status }: Seat) =>
+      holders.includes(address) ? sparesHeld || isAtWork(status) : isAtWork(status) && isInside(cwd, path);
+    return this.#seats.reachable().find(isUser)?.name;
   }
 
   #active(id: string): StoredWorktree {

@@ -24,7 +24,9 @@ export function actionAt(registry: Registry, method: string, path: string): Acti
 /** A query string has only text, so a value is a number or a boolean where the field takes no text. */
 function typed({ input }: Action, name: string, text: string): unknown {
   const field: z.ZodType | undefined = Object.hasOwn(input.shape, name) ? input.shape[name] : undefined;
-  return /^(-?\d+(\.\d+)?|true|false)$/.test(text) && !field?.safeParse(text).success ? JSON.parse(text) : text;
+  return /^(-?(0|[1-9]\d*)(\.\d+)?|true|false)$/.test(text) && !field?.safeParse(text).success
+    ? JSON.parse(text)
+    : text;
 }
 
 /** The query and the body as one input. Whatever the action does not know is left for its schema to refuse. */

@@ -134,6 +134,7 @@ boardTest('every route refuses a parameter that it does not know, and bad input 
     ['GET /kanban/plans?featureId=123', undefined, 404, '123'],
     ['GET /kanban/plan', undefined, 400, 'planId'],
     ['GET /kanban/archive?limit=0', undefined, 400, 'limit'],
+    ['GET /kanban/archive?offset=007', undefined, 400, 'offset'],
     ['GET /kanban/move', undefined, 404, 'it takes POST'],
     ['POST /kanban/move', [], 400, 'JSON object'],
     ['POST /kanban/move', { targetColumn: 'STAGING' }, 400, 'planId'],

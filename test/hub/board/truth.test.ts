@@ -54,6 +54,11 @@ boardTest('a worktree whose folder was deleted says so, and still guards its com
   rmSync(path, { recursive: true });
   await shows({ ahead: 1, problem: 'its folder has gone' });
   expect(await board.api('POST /worktree/cleanup', { worktreeId })).toMatchObject({ http: 409 });
+  await seat(world, board, 'lead', { role: 'lead' });
+  expect(await board.api('POST /kanban/dispatch', { plan: 'task.md' })).toMatchObject({
+    http: 409,
+    error: expect.stringContaining('has gone'),
+  });
 });
 
 boardTest('a blocked or dead seat shows on its card, and each turn end is reported', async ({ world, board }) => {
@@ -62,7 +67,6 @@ boardTest('a blocked or dead seat shows on its card, and each turn end is report
   const { worktree } = await board.ok('POST /kanban/dispatch', { plan: planId, worktree: true });
   expect(lead.heard[0]).toContain(`Work only in the git worktree ${worktree}`);
   const shows = await follow(world, board);
-  await lead.become('working');
   expect(await board.api('POST /worktree/cleanup', { branch: 'switchboard/task' })).toMatchObject({
     http: 409,
     error: expect.stringContaining('lead is at work'),

@@ -174,7 +174,7 @@ export function workActions(board: BoardParts) {
           .flatMap((root) => worktrees.all(root))
           .findLast((row) => row.id === worktreeId || row.branch === branch);
         if (!worktree) throw new HubError('NOT_FOUND', `there is no worktree ${worktreeId ?? branch}`);
-        await worktrees.remove(worktree.id);
+        await worktrees.remove(worktree.id, { sparesHeld: true });
         return { worktreeId: worktree.id, branch: worktree.branch };
       },
     }),
