@@ -11,6 +11,7 @@ import { recording, timeline } from './history.ts';
 import { messages } from './messages.ts';
 import { navigate } from './navigate.ts';
 import { forkStorm, idle, lifecycle, statuses } from './observe.ts';
+import { page } from './page.ts';
 import { type Figure, summary, TABLE_HEAD, tableRow } from './report.ts';
 import { Stage } from './stage.ts';
 import { usage } from './usage.ts';
@@ -33,6 +34,7 @@ const SCENARIOS: Record<string, (stage: Stage) => AsyncGenerator<Figure>> = {
   federation,
   messages,
   board,
+  page,
 };
 
 const { values, positionals } = parseArgs({

@@ -90,7 +90,7 @@ export async function startHub({ socketPath, daemonSocketPath, ...options }: Hub
   const board = startBoard(hub, peers, workers);
   startRuns({ hub, board, workers, peers, cards });
   registry.add(catalogAction(registry));
-  await startPage(hub);
+  await startPage(hub, workers);
   startProviders(hub);
 
   const identify = identifier(hub, workers, agents);

@@ -121,6 +121,8 @@ export interface Autopilot {
 export interface RunList {
   /** Newest first. */
   readonly runs: readonly Run[];
+  /** Those that can do a run, the default first. */
+  readonly providers: readonly string[];
   readonly templates: readonly { name: string; provider?: string; model?: string; instructions?: string }[];
   /** Only where it is on. */
   readonly autopilot: readonly Autopilot[];

@@ -22,6 +22,12 @@ export interface PageReply {
   readonly reply?: string;
 }
 
+export interface PageDiff {
+  readonly diff: string;
+  /** It is only the start. */
+  readonly isCut: boolean;
+}
+
 export interface PageTimeline {
   readonly isRecording: boolean;
   /** The hub's local days, as `YYYY-MM-DD`. */

@@ -5,31 +5,24 @@ import { pipeline } from 'node:stream';
 import { describe, expect, onTestFinished } from 'vitest';
 import { KEY_HEADER } from '../../src/protocol/page.ts';
 import { DAY, session, TWO_LANES, writeLog } from '../history/timeline/rig.ts';
-import { ask, prompts } from '../support/held-prompt.ts';
+import { ask, busyClaude, prompts } from '../support/held-prompt.ts';
 import { startHub } from '../support/hub.ts';
 import { untilFocused, untilNavigable } from '../support/navigation.ts';
-import { entries, StandInClaude } from '../support/stand-in-claude.ts';
+import { remoteRow, StandInHost } from '../support/stand-in-host.ts';
 import { openAgents, staged } from '../support/terminal-conformance.ts';
 import { SharedProcessStage } from '../support/terminal-stand-ins.ts';
 import { PHONE, show } from './support/browser.ts';
-import { button, eventually, expectNoMarkup, MARKUP, test } from './support/page-test.ts';
-
-async function busyClaude(world, name, folder = 'project') {
-  const claude = await StandInClaude.launch(world, { folder });
-  claude.record({ status: 'busy', name });
-  await world.row(claude.pid, { status: 'working' });
-  return claude;
-}
+import { ConfinedWorld, OTHER_USER, USER } from './support/confined-world.ts';
+import { button, cardOf, eventually, expectNoMarkup, MARKUP, test } from './support/page-test.ts';
 
 async function asking(world, name, tool_input, tool_name = 'Bash') {
-  const claude = await busyClaude(world, name);
+  const claude = await busyClaude(world, {}, name);
   const { listed, decision } = await ask(world, claude, { tool_name, tool_input });
   const goOn = () => claude.record({ status: 'busy' });
   return { id: (await listed()).id, goOn, decision: () => decision().finally(goOn) };
 }
 
 const rowOf = (page, name) => page.locator('.sessions > li', { hasText: name });
-const cardOf = (page, text) => page.getByRole('article').filter({ hasText: text });
 
 describe('signing in', () => {
   test('a link works once, leaves the address bar, and lasts until it is revoked', async ({ browser, world }) => {
@@ -88,6 +81,21 @@ describe('signing in', () => {
     expect(await prompts(world)).toMatchObject([{ id }]);
   });
 
+  test('another user of the machine can use neither a link nor a key', async () => {
+    const world = await ConfinedWorld.ofOrdinaryUser();
+    await world.administer(`chmod 755 ${world.home}`);
+    const [origin, code] = (await world.run('switchboard-hub', ['open'])).stdout.trim().split('/#login=');
+    const post = async (uid, path, body, headers = {}) => {
+      const options = JSON.stringify({ method: 'POST', body: JSON.stringify(body), headers });
+      const script = `fetch('${origin}${path}', ${options}).then((response) => response.text()).then(console.log)`;
+      return JSON.parse((await world.run('node', ['-e', script], { uid })).stdout);
+    };
+    expect(await post(OTHER_USER, '/login', { code })).toMatchObject({ code: 'FORBIDDEN' });
+    const headers = { [KEY_HEADER]: (await post(USER, '/login', { code })).data };
+    expect(await post(OTHER_USER, '/actions/cards_list', {}, headers)).toMatchObject({ code: 'UNAUTHORIZED' });
+    expect(await post(USER, '/actions/cards_list', {}, headers)).toMatchObject({ success: true });
+  });
+
   test('works through a tunnel on another port', async ({ browser, world }) => {
     const tunnel = createTunnel((near) => pipeline(near, connect(port, '127.0.0.1'), near, () => {}));
     await once(tunnel.listen(0, '127.0.0.1'), 'listening');
@@ -104,19 +112,30 @@ describe('sessions', () => {
   test('follow the daemon, with children and the last reply, all as text', async ({ browser, world, daemon: _ }) => {
     const page = await browser.open();
     await page.getByText('No agent is running').waitFor();
-    const claude = await busyClaude(world, MARKUP, '<b>folder');
+    const claude = await busyClaude(world, { folder: '<b>folder' }, MARKUP);
     const row = rowOf(page, MARKUP);
     await row.getByText('working').waitFor();
     await row.getByText('~/<b>folder').waitFor();
     await claude.hook('SubagentStart', { agent_id: 'one', agent_type: '<b>tester</b>' });
     await row.getByRole('listitem').getByText('<b>tester</b>').waitFor();
 
-    claude.log({ type: 'assistant', message: { content: [{ type: 'text', text: `${MARKUP}\u202e` }] } });
+    claude.log({ type: 'assistant', message: { role: 'assistant', content: `${MARKUP}\u202e` } });
     await row.getByRole('button', { name: 'Last reply' }).click();
     await eventually(() => row.getByLabel('Last reply', { exact: true }).textContent()).toBe(`${MARKUP}\ufffd`);
     await expectNoMarkup(page);
     claude.kill();
     await page.getByText('No agent is running').waitFor();
+  });
+
+  test("of another host are named for it, and never show a local twin's reply", async ({ browser, world }) => {
+    const host = new StandInHost(world, 'far');
+    await world.startDaemon(host.flags);
+    const twin = await busyClaude(world);
+    twin.log({ type: 'assistant', message: { role: 'assistant', content: 'Local words' } });
+    await host.send(remoteRow(twin.pid, { resolved_name: 'deploy', started_at: world.rowOf(twin.pid).started_at }));
+    const row = rowOf(await browser.open(), 'far:deploy');
+    await row.getByRole('button', { name: 'Last reply' }).click();
+    await row.getByText('only its status crosses SSH').waitFor();
   });
 
   test('a click jumps', async ({ browser, world }) => {
@@ -133,7 +152,7 @@ describe('sessions', () => {
 
   test('say when the daemon or the hub has gone, and come back by themselves', async ({ browser, world, daemon }) => {
     const hub = await startHub(world);
-    await busyClaude(world, 'builder');
+    await busyClaude(world);
     const page = await browser.open();
     await rowOf(page, 'builder').waitFor();
     await daemon.stop();
@@ -143,14 +162,14 @@ describe('sessions', () => {
 
     await hub.stop('SIGKILL');
     await page.getByText('The hub is not answering').waitFor();
-    await busyClaude(world, 'latecomer');
+    await busyClaude(world, {}, 'latecomer');
     await startHub(world);
     await rowOf(page, 'latecomer').waitFor();
     expect(await page.getByRole('alert').count()).toBe(0);
   });
 
   test('ask nothing of the hub while only their ages change', async ({ browser, world, daemon: _ }) => {
-    (await busyClaude(world, 'builder')).log(entries.answer());
+    await busyClaude(world);
     const page = await browser.open();
     const ticks = async (count) => {
       const seen = new Set();

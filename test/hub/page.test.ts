@@ -156,7 +156,8 @@ describe('a login', () => {
   test('is not for another user, who cannot spend the link or use the key', ({ world }) => {
     const logins = loginsIn(world, { now: 0 });
     const code = logins.invite(ORIGIN, owner.uid);
-    for (const uid of [other.uid, null]) expect(() => logins.redeem(code, { ...owner, uid })).toThrow('the same user');
+    for (const uid of [other.uid, 0, null])
+      expect(() => logins.redeem(code, { ...owner, uid })).toThrow('the same user');
     const key = logins.redeem(code, owner);
     expect([owner, other].map((visitor) => logins.admits(key, visitor))).toEqual([true, false]);
   });

@@ -1,13 +1,16 @@
 /** A stand-in Claude Code with a dialog open, which the daemon can answer. */
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import type { QueuedPrompt } from '../../src/protocol/prompts.ts';
 import { StandInClaude } from './stand-in-claude.ts';
 import { until } from './wait.ts';
+import type { World } from './world.ts';
 
-export const prompts = async (world) => JSON.parse((await world.ctl('prompts', '--json')).stdout);
+export const prompts = async (world: World): Promise<QueuedPrompt[]> =>
+  JSON.parse((await world.ctl('prompts', '--json')).stdout);
 
-export async function busyClaude(world, options = {}) {
+export async function busyClaude(world: World, options = {}, name = 'builder') {
   const claude = await StandInClaude.launch(world, options);
-  claude.record({ status: 'busy', name: 'builder' });
+  claude.record({ status: 'busy', name });
   await world.row(claude.pid, { status: 'working' });
   return claude;
 }
@@ -15,7 +18,12 @@ export async function busyClaude(world, options = {}) {
 let hookCount = 0;
 
 /** Fires the held hook, as a dialog opens. `output` resolves with what the hook printed, once it has exited 0. */
-export async function ask(world, claude, payload, { showsDialog = true } = {}) {
+export async function ask(
+  world: World,
+  claude: StandInClaude,
+  payload: Record<string, unknown>,
+  { showsDialog = true } = {},
+) {
   const result = world.path(`results/${++hookCount}`);
   const before = (await prompts(world)).filter(({ answers }) => answers.length > 0).length;
   const line = claude.hookLine('PermissionRequest', payload).replace(' <', ' --hold <');

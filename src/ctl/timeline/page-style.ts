@@ -26,8 +26,9 @@ dl { display: grid; grid-template-columns: auto auto 1fr; gap: 6px 12px; margin:
 dt { white-space: nowrap; }
 dd { margin: 0; }
 .value { font-size: 18px; font-weight: 600; text-align: right; }
-.note, .legend, thead th { color: var(--soft); font-size: 12px; font-weight: 400; }
+.note, .legend, thead { color: var(--soft); font-size: 12px; font-weight: 400; }
 table { width: 100%; min-width: 640px; border-collapse: collapse; }
+thead th { font-weight: 400; }
 th, td { padding: 0 0 0 16px; text-align: right; white-space: nowrap; }
 tbody th { padding: 4px 0; max-width: 260px; overflow: hidden; text-overflow: ellipsis; text-align: left; }
 tbody th span { font-weight: 400; color: var(--soft); }
@@ -45,4 +46,13 @@ svg line { stroke: var(--rule); }
 .legend .thin { height: 3px; vertical-align: middle; }
 .meter { height: 10px; }
 p.note { margin: 10px 0 0; }
+@media (width < 46rem) {
+  section { padding: 14px; }
+  table { min-width: 0; }
+  tr { display: flex; flex-wrap: wrap; align-items: baseline; padding-bottom: 6px; }
+  tr > :first-child { flex: 1 1 0; min-width: 0; padding: 0; }
+  tr > :nth-child(n+3) { flex: 0 0 50px; padding: 0; font-size: 12px; white-space: normal; }
+  tr > .wide { order: 1; flex: 1 0 100%; padding: 0; }
+  thead .wide:empty, thead text:nth-child(odd) { display: none; }
+}
 `;

@@ -31,8 +31,9 @@ const MIN_TIP_UNITS = 30;
 type Row = readonly [top: number, height: number];
 const FOCUS_ROW: Row = [2, 3];
 const STATUS_ROW: Row = [7, 16];
-/** Taller, so that it stands out by more than its colour. */
+/** Taller and thinner, so that they differ by more than their colour. */
 const BLOCKED_ROW: Row = [5, 20];
+const IDLE_ROW: Row = [12, 6];
 const SUBAGENT_ROW: Row = [25, 3];
 
 function escaped(text: string): string {
@@ -94,7 +95,7 @@ function row(title: string, subtitle: string, picture: string, cells: readonly s
 }
 
 function table(picture: string, headings: readonly string[], rows: readonly string[]): string {
-  return `<table><thead><tr><td></td><th class="wide">${picture}</th>${tags('th', headings)}</tr></thead>
+  return `<table><thead><tr><td></td><td class="wide">${picture}</td>${tags('th', headings)}</tr></thead>
 <tbody>\n${rows.join('')}</tbody></table>`;
 }
 
@@ -108,7 +109,7 @@ function laneRow(lane: BilledLane, chart: Chart, fullNameOf: FullNames, seen: Se
       chart.fill(
         look,
         stretches.filter((stretch) => stretch.look === look),
-        look === 'permission' ? BLOCKED_ROW : STATUS_ROW,
+        look === 'permission' ? BLOCKED_ROW : look === 'idle' ? IDLE_ROW : STATUS_ROW,
       ),
     ),
     ...stretches.map((stretch) => chart.box('tip', LOOKS[stretch.look], stretch, STATUS_ROW)),
@@ -163,9 +164,9 @@ function card({ title, facts }: Section): string {
 export function timelinePage(timeline: Timeline, fullNameOf: FullNames): string {
   const { window, lanes } = timeline;
   const caveats = caveatsOf(timeline).map((caveat) => `<p class="note">${escaped(caveat)}</p>`);
-  const content = `<div class="cards">${sectionsOf(timeline).map(card).join('\n')}</div>
+  const content = `${lanes.length > 0 ? lanesSection(timeline, fullNameOf) : '<section>No sessions are recorded.</section>'}
+<div class="cards">${sectionsOf(timeline).map(card).join('\n')}</div>
 ${waitsSection(timeline, fullNameOf)}
-${lanes.length > 0 ? lanesSection(timeline, fullNameOf) : '<section>No sessions are recorded.</section>'}
 ${caveats.join('\n')}`;
   return `<!doctype html>
 <html lang="en">

@@ -5,7 +5,6 @@ import type { Store } from '../store.ts';
 
 export const LINK_MS = 5 * 60_000;
 const LOGIN_MS = 14 * 86_400_000;
-const ROOT = 0;
 
 /** What is known of whoever sends a request. */
 export interface Visitor {
@@ -53,9 +52,8 @@ export class Logins {
     if (!invitation || hostOf(invitation.origin) !== host) {
       throw new HubError('UNAUTHORIZED', 'this link has been used or has expired');
     }
-    // WSL relays a Windows browser's connections as root.
-    if (invitation.ownerUid !== undefined && uid !== invitation.ownerUid && uid !== ROOT) {
-      throw new HubError('FORBIDDEN', 'this link is for a browser or tunnel run by the same user as the hub');
+    if (invitation.ownerUid !== undefined && uid !== invitation.ownerUid) {
+      throw new HubError('FORBIDDEN', 'this link works only for the same user as the hub; behind a proxy, add --url');
     }
     const [key, now] = [newSecret(), this.#now()];
     this.#store.run('DELETE FROM page_logins WHERE expires_at <= ?', now);

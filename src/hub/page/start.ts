@@ -9,7 +9,9 @@ import { currentUid } from '../../protocol/paths.ts';
 import { action } from '../action.ts';
 import type { HubContext } from '../context.ts';
 import { HubError } from '../errors.ts';
+import type { Workers } from '../workers/service.ts';
 import { directOrigin, pageApp } from './app.ts';
+import { diffAction } from './diff.ts';
 import { PageListener } from './listener.ts';
 import { LINK_MS, Logins } from './logins.ts';
 import { drawTimeline } from './timeline.ts';
@@ -20,7 +22,7 @@ function originOf(url: string): string {
   throw new HubError('BAD_INPUT', `the URL must be like https://name or http://name:port, with no path, not "${url}"`);
 }
 
-function sessionActions({ daemon }: HubContext) {
+function sessionActions({ daemon }: HubContext, workers: Workers) {
   const input = z.object({ address: z.string().startsWith('host:').max(400) });
   const identityOf = (address: string) => {
     const { hostname, pid, started_at } = select(daemon.sessions(), address);
@@ -42,6 +44,8 @@ function sessionActions({ daemon }: HubContext) {
       readOnly: true,
       access: 'out',
       async run({ address }): Promise<PageReply> {
+        const { worker } = select(daemon.sessions(), address);
+        if (worker) return { reply: workers.replies(worker, 1).at(-1) };
         const { replies } = await daemon.ask({ cmd: 'replies', ...identityOf(address), count: 1 });
         return { reply: replies.at(-1) };
       },
@@ -58,12 +62,13 @@ function sessionActions({ daemon }: HubContext) {
 }
 
 /** No port is open until a link is asked for, or while no login is left. */
-export async function startPage(hub: HubContext): Promise<void> {
+export async function startPage(hub: HubContext, workers: Workers): Promise<void> {
   const logins = new Logins(hub.store);
   const listener = new PageListener(hub.store, pageApp(hub, logins));
   hub.daemon.changed.on(() => hub.stale.emit('sessions'));
   hub.registry.add(
-    ...sessionActions(hub),
+    ...sessionActions(hub, workers),
+    diffAction(hub.registry),
     action({
       name: 'page_open',
       description: 'Serve the web page, and make a link that signs one browser in.',

@@ -8,7 +8,7 @@ const MOST_LISTED = 40;
 /** A larger change is better read in the person's own tools. */
 const MOST_QUOTED = { lines: 150, characters: 20_000 };
 /** The repository's own settings could otherwise hide a change. */
-const PLAIN_DIFF = ['--no-ext-diff', '--no-textconv', '--no-renames', '--ignore-submodules=none'];
+export const PLAIN_DIFF = ['--no-ext-diff', '--no-textconv', '--no-renames', '--ignore-submodules=none'];
 
 export interface FileChange {
   readonly path: string;

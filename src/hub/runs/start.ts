@@ -11,6 +11,7 @@ import { runControls } from './controls.ts';
 import { gatePresses } from './gate.ts';
 import { runLaunch } from './launch.ts';
 import type { RunParts } from './parts.ts';
+import { installedProviders } from './providers.ts';
 import { Runs } from './runs.ts';
 import { sessionClear } from './session-clear.ts';
 import { Templates, templateSave } from './templates.ts';
@@ -32,6 +33,7 @@ export function startRuns(others: Omit<RunParts, 'runs'>): void {
         runs: runs.table
           .recent(FINISHED_LISTED)
           .flatMap((run) => (isGranted(caller, run.provider) ? [runs.view(run)] : [])),
+        providers: installedProviders(workers, caller),
         templates: templates.list(),
         autopilot: autopilot.active(),
       }),

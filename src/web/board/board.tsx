@@ -1,15 +1,18 @@
 import { useMemo, useRef, useState } from 'preact/hooks';
 import { printable } from '../../core/text.ts';
 import type { BoardView, Workspace } from '../../protocol/board.ts';
+import type { RunList } from '../../protocol/cards.ts';
 import { call } from '../hub.ts';
 import { Empty, Problem } from '../parts/empty.tsx';
 import { Icon } from '../parts/icon.tsx';
 import { complain } from '../parts/notices.tsx';
 import { useLoaded } from '../resource.ts';
+import { AutopilotNote } from './autopilot-note.tsx';
 import { Lanes } from './lanes.tsx';
 import { lanesOf, type Move, matching, withMove } from './layout.ts';
 import { NewPlan } from './new-plan.tsx';
 import { PlanSheet } from './plan-sheet.tsx';
+import { Runs } from './runs.ts';
 
 const STORED_ROOT = 'switchboard-workspace';
 
@@ -70,7 +73,14 @@ function WorkspaceBoard({ workspace: { root, problem }, workspaces, onSwitch }: 
     <div class="board">
       <div class="toolbar">
         <h1 class="unseen">Board</h1>
-        <select aria-label="Workspace" value={root} onChange={(event) => onSwitch(event.currentTarget.value)}>
+        <select
+          aria-label="Workspace"
+          value={root}
+          onChange={(event) => {
+            setFilter('');
+            onSwitch(event.currentTarget.value);
+          }}
+        >
           {workspaces.map(({ root, name }) => (
             <option key={root} value={root}>
               {printable(hasTwin(name) ? root : name)}
@@ -83,6 +93,7 @@ function WorkspaceBoard({ workspace: { root, problem }, workspaces, onSwitch }: 
             type="search"
             aria-label="Filter"
             placeholder="Filter"
+            value={filter}
             onInput={(event) => setFilter(event.currentTarget.value)}
           />
         </label>
@@ -95,6 +106,7 @@ function WorkspaceBoard({ workspace: { root, problem }, workspaces, onSwitch }: 
         </button>
       </div>
       {(error || problem) && <Problem>{printable(error?.message ?? problem ?? '')}</Problem>}
+      <AutopilotNote workspaceRoot={root} />
       {plans && <BrokenFiles plans={plans} />}
       {plans?.length === 0 && (
         <Empty icon="board" title="No plans yet">
@@ -111,6 +123,7 @@ function WorkspaceBoard({ workspace: { root, problem }, workspaces, onSwitch }: 
 
 export function Board() {
   const reading = useLoaded(() => call<Workspace[]>('workspace_list'), [], ['board']);
+  const runs = useLoaded(() => call<RunList>('runs_list'), [], ['cards']);
   const workspaces = reading.value ?? [];
   const [root, setRoot] = useState(localStorage.getItem(STORED_ROOT));
   const workspace = workspaces.find((candidate) => candidate.root === root) ?? workspaces[0];
@@ -118,7 +131,13 @@ export function Board() {
     localStorage.setItem(STORED_ROOT, next);
     setRoot(next);
   };
-  if (workspace) return <WorkspaceBoard workspace={workspace} workspaces={workspaces} onSwitch={onSwitch} />;
+  if (workspace) {
+    return (
+      <Runs.Provider value={runs.value}>
+        <WorkspaceBoard workspace={workspace} workspaces={workspaces} onSwitch={onSwitch} />
+      </Runs.Provider>
+    );
+  }
   return (
     <div class="board">
       {reading.error && <Problem>{reading.error.message}</Problem>}

@@ -2,12 +2,15 @@ import { printable } from '../../core/text.ts';
 import type { CardGit, CardSeat, Plan } from '../../protocol/board.ts';
 import { Icon } from '../parts/icon.tsx';
 import { Badge, Status } from '../parts/status.tsx';
+import { isOpen, RUN_STATES, useRunOf } from './runs.ts';
 
-export function Seat({ seat: { name, status } }: { seat: CardSeat }) {
+/** A run's worker is named for its plan, so its agent says more. */
+export function Seat({ seat: { address, name, status }, planId }: { seat: CardSeat; planId: string }) {
+  const run = useRunOf(planId);
   return (
     <span class="line">
       <Status state={status} />
-      <span class="clip">{printable(name)}</span>
+      <span class="clip">{printable(run?.worker === address ? run.provider : name)}</span>
     </span>
   );
 }
@@ -21,6 +24,14 @@ export function Git({ git: { ahead, dirty, problem } }: { git: CardGit }) {
       {dirty && <Badge tone="calm">dirty</Badge>}
     </span>
   );
+}
+
+/** While its agent works, the seat says more. */
+function RunBadge({ plan: { planId, seat } }: { plan: Plan }) {
+  const run = useRunOf(planId);
+  if (!run || !isOpen(run) || seat) return null;
+  const [tone, words] = RUN_STATES[run.state];
+  return <Badge tone={tone}>{words}</Badge>;
 }
 
 /** One row each for the seat, git and a problem: layout.ts counts on it. */
@@ -42,6 +53,7 @@ export function PlanFace({ plan }: { plan: Plan }) {
             {complexity}
           </span>
         )}
+        <RunBadge plan={plan} />
         {completedAt && plan.status === 'active' && (
           <Badge tone="good" icon="check">
             finished
@@ -50,7 +62,7 @@ export function PlanFace({ plan }: { plan: Plan }) {
         {!!waitsFor?.length && <Badge tone="calm" icon="clock">{`waits for ${waitsFor.length}`}</Badge>}
         <span class="clip">{printable([kind, project, tags].filter(Boolean).join(' · '))}</span>
       </span>
-      {plan.seat && <Seat seat={plan.seat} />}
+      {plan.seat && <Seat seat={plan.seat} planId={plan.planId} />}
       {plan.git && <Git git={plan.git} />}
       {plan.problem && (
         <span class="line alarm">

@@ -12,13 +12,15 @@ import { Quote, sentence, visible } from '../parts/text.tsx';
 import { useLoaded } from '../resource.ts';
 import type { Move } from './layout.ts';
 import { Git, Seat } from './plan-card.tsx';
+import { PlanRun } from './plan-run.tsx';
+import { isOpen, useRunOf } from './runs.ts';
 
 function Facts({ plan, plans }: { plan: PlanDetail; plans: BoardView }) {
   const { git, seat, complexity, recommendedRole: role } = plan;
   const titleOf = (id: string) => printable(plans.find(({ planId }) => planId === id)?.topic ?? id);
   const titles = (ids: readonly string[] = []) => ids.length > 0 && ids.map((id) => <p key={id}>{titleOf(id)}</p>);
   const facts: Record<string, ComponentChildren> = {
-    Seat: seat && <Seat seat={seat} />,
+    Seat: seat && <Seat seat={seat} planId={plan.planId} />,
     Git: git && <Git git={git} />,
     Branch: git && printable(`${git.branch}, from ${git.baseBranch}`),
     Worktree: git && <code>{printable(git.path)}</code>,
@@ -56,9 +58,11 @@ interface Props {
 export function PlanSheet({ planId, plans, onMove, onClose }: Props) {
   const { value: plan, error } = useLoaded(() => call<PlanDetail>('kanban_plan', { planId }), [planId], ['board']);
   const { isBusy, failure, start } = useAttempt();
+  const hasRun = isOpen(useRunOf(planId));
   const card = plans.find((candidate) => candidate.planId === planId) ?? plan;
   const problem = failure ?? error?.message ?? plan?.problem;
-  const dispatch = () => call('kanban_dispatch', { plan: planId }).then(() => tell('Dispatched'));
+  const dispatch = () =>
+    call<{ seat: string }>('kanban_dispatch', { plan: planId }).then(({ seat }) => tell(`Given to ${seat}`));
   return (
     <Sheet title={printable(card?.topic ?? 'Plan')} onClose={onClose}>
       {card && (
@@ -82,15 +86,21 @@ export function PlanSheet({ planId, plans, onMove, onClose }: Props) {
             <Icon name="star" />
             Star
           </button>
-          {card.status === 'active' && (
-            <button type="button" aria-disabled={isBusy} onClick={() => start(dispatch)}>
-              Dispatch to a seat
+          {card.status === 'active' && !card.dispatchedAt && !hasRun && (
+            <button
+              type="button"
+              title="Give it to a live session of the role that its complexity picks"
+              aria-disabled={isBusy}
+              onClick={() => start(dispatch)}
+            >
+              Dispatch
             </button>
           )}
         </div>
       )}
       {problem && <Problem>{sentence(visible(problem))}</Problem>}
       {plan && <Facts plan={plan} plans={plans} />}
+      {plan && <PlanRun plan={plan} />}
       {plan?.content && <Quote text={plan.content} />}
     </Sheet>
   );

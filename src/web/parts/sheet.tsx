@@ -1,6 +1,7 @@
 import type { ComponentChildren } from 'preact';
 import { useId, useLayoutEffect, useRef } from 'preact/hooks';
 import { Icon } from './icon.tsx';
+import { Notices } from './notices.tsx';
 
 interface Props {
   title: string;
@@ -26,6 +27,8 @@ export function Sheet({ title, onClose, children }: Props) {
         </button>
       </header>
       {children}
+      {/* The page's own are out of reach behind a modal. */}
+      <Notices />
     </dialog>
   );
 }

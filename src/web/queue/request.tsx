@@ -1,7 +1,8 @@
 /** One card. Nothing of what it would allow is cut or folded away, and its buttons come after all of it. */
 import { useRef, useState } from 'preact/hooks';
-import { printable } from '../../core/text.ts';
+import { abbreviateHome, printable } from '../../core/text.ts';
 import type { Card, CardChoice, CardKind, CardPress, CardRequest } from '../../protocol/cards.ts';
+import { useCell } from '../cell.ts';
 import { call } from '../hub.ts';
 import { Age } from '../parts/age.tsx';
 import { useAttempt } from '../parts/attempt.ts';
@@ -10,6 +11,8 @@ import { complain, tell } from '../parts/notices.tsx';
 import { Badge, type Tone } from '../parts/status.tsx';
 import { Quote, sentence, visible } from '../parts/text.tsx';
 import { jump } from '../sessions/session.tsx';
+import { home } from '../sessions/sessions.tsx';
+import { Diff, RunDiff } from './diff.tsx';
 import { Question } from './question.tsx';
 import { SteadyButton } from './steady-button.tsx';
 
@@ -33,9 +36,11 @@ export function Request({ card, onPressed }: { card: Card; onPressed(): unknown 
   const { questions = [], session_grant: grant } = prompt ?? {};
   const [tone, icon, word] = KINDS[kind] ?? KINDS.proposal;
   const [answers, setAnswers] = useState<readonly (readonly string[])[]>(questions.map(() => []));
+  const homeFolder = useCell(home);
   const noteField = useRef<HTMLInputElement>(null);
   const { isBusy, start } = useAttempt();
   const takingNote = choices.filter(({ note }) => note).map(({ label }) => label.toLowerCase());
+  const Details = request?.action === 'config_edit' ? Diff : Quote;
   const title = printable(sentence(card.words));
 
   const press = (choice: CardChoice) => {
@@ -60,12 +65,15 @@ export function Request({ card, onPressed }: { card: Card; onPressed(): unknown 
           {word}
         </Badge>
         {state !== 'open' && <Badge tone="quiet">{state === 'pressing' ? 'under way' : state}</Badge>}
-        <span class="hint clip">{printable(prompt ? prompt.session.cwd : `from ${proposer.label}`)}</span>
+        <span class="hint">
+          {printable(prompt ? abbreviateHome(prompt.session.cwd, homeFolder) : `from ${proposer.label}`)}
+        </span>
         <Age since={card.createdAt} />
       </header>
       <h3>{title}</h3>
       {!prompt && <p class="prose">{visible(card.why)}</p>}
-      {details && questions.length === 0 && <Quote text={details} />}
+      {details && questions.length === 0 && <Details text={details} />}
+      {request && (kind === 'gate' || kind === 'sync') && <RunDiff request={request} />}
       {request && <Frozen request={request} />}
       {questions.map((question, index) => (
         <Question

@@ -11,9 +11,12 @@ interface Watched {
 
 const watched = new Map<Element, Watched>();
 
+/** Coming out from under a notice is a move too. */
 function placeOf(element: Element): string {
-  const { left, top } = element.getBoundingClientRect();
-  return `${Math.round(left)} ${Math.round(top)}`;
+  const { left, top, right, bottom } = element.getBoundingClientRect();
+  const cover = document.querySelector('.notice')?.getBoundingClientRect();
+  const isCovered = !!cover && cover.left < right && left < cover.right && cover.top < bottom && top < cover.bottom;
+  return `${Math.round(left)} ${Math.round(top)} ${isCovered}`;
 }
 
 function survey(isUsersDoing: boolean): void {

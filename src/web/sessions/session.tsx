@@ -1,6 +1,7 @@
 import { useState } from 'preact/hooks';
+import { folderOf, withHost, workspaceOf } from '../../core/label.ts';
 import { selectorOf } from '../../core/selector.ts';
-import { abbreviateHome, printable } from '../../core/text.ts';
+import { printable } from '../../core/text.ts';
 import type { PageReply } from '../../protocol/page.ts';
 import type { WireSession } from '../../protocol/snapshot.ts';
 import { contextOf, nameOf, noteOf } from '../../tui/status.ts';
@@ -25,10 +26,13 @@ function More({ session }: { session: WireSession }) {
   const { value, error, reload } = useLoaded(() => call<PageReply>('page_reply', { address }), [address]);
   // A transcript trails the status.
   useSecondLook(reload, since);
-  const context = contextOf(session);
+  const [context, workspace] = [contextOf(session), workspaceOf(session)];
   return (
     <div class="more">
-      <p class="hint">{listed([model, context && `context ${context}`, `pid ${pid}`])}</p>
+      <p class="hint">
+        {listed([model, context && `context ${context}`, workspace && `workspace ${workspace}`, `pid ${pid}`])}
+      </p>
+      {session.observe_only && <p class="hint">No jump can reach it: {printable(session.observe_only)}</p>}
       {value?.reply ? (
         <blockquote class="prose" aria-label="Last reply">
           {visible(value.reply.trim())}
@@ -43,13 +47,14 @@ function More({ session }: { session: WireSession }) {
 export function Session({ session, home }: { session: WireSession; home: string }) {
   const [isOpen, setOpen] = useState(false);
   const { agent, status, status_since: since, suspended, navigable, agent_graph: graph } = session;
-  const name = printable(nameOf(session));
+  const name = printable(withHost(session, nameOf(session)));
   const toggle = () => setOpen(!isOpen);
+  // The folder comes last, as it is what gets cut.
   const where = listed([
-    abbreviateHome(session.cwd, home),
-    nameOf(session) !== agent && agent,
-    session.headless && 'headless',
     noteOf(session, hubTime()),
+    nameOf(session) !== agent && agent,
+    session.worker ? 'worker' : session.headless && 'headless',
+    folderOf(session, home),
   ]);
   return (
     <li>

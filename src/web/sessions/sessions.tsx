@@ -1,15 +1,20 @@
 import { selectorOf } from '../../core/selector.ts';
 import type { PageSessions } from '../../protocol/page.ts';
 import { needsUser } from '../../tui/status.ts';
+import { Cell } from '../cell.ts';
 import { call } from '../hub.ts';
 import { setHubTime } from '../parts/age.tsx';
 import { Empty, Problem } from '../parts/empty.tsx';
 import { useLoaded } from '../resource.ts';
 import { Session } from './session.tsx';
 
-export async function readSessions(): Promise<PageSessions> {
+/** The hub's home folder, which is written `~`. */
+export const home = new Cell('');
+
+async function readSessions(): Promise<PageSessions> {
   const answer = await call<PageSessions>('page_sessions');
   setHubTime(answer.now);
+  home.set(answer.home);
   return answer;
 }
 

@@ -22,3 +22,4 @@ export async function expectNoMarkup(page): Promise<void> {
 
 export const eventually = (read) => expect.poll(read, { timeout: 30_000 });
 export const button = (within, name) => within.getByRole('button', { name, exact: true });
+export const cardOf = (page, text) => page.getByRole('article').filter({ hasText: text });

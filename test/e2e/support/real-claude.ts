@@ -43,19 +43,24 @@ export class RealClaude {
     world.write('.claude.json', JSON.stringify(onboarded));
   }
 
-  /** A shell that is set up to run it. */
-  async shell({ env, settings }: ClaudeOptions = {}): Promise<Pane> {
+  /** Writes its settings, and returns the variables to run it with. */
+  async prepare({ env, settings }: ClaudeOptions = {}): Promise<Record<string, string>> {
     const world = this.#world;
     this.#url ??= await this.model.listen();
     world.write('.claude/settings.json', JSON.stringify({ permissions: { defaultMode: 'default' }, ...settings }));
-    return Pane.open(world, world.folder('project'), {
+    return {
       ANTHROPIC_BASE_URL: this.#url,
       ANTHROPIC_API_KEY: API_KEY,
       DISABLE_AUTOUPDATER: '1',
       SHELL: '/bin/bash',
       TMPDIR: world.folder('tmp'),
       ...env,
-    });
+    };
+  }
+
+  /** A shell that is set up to run it. */
+  async shell(options: ClaudeOptions = {}): Promise<Pane> {
+    return Pane.open(this.#world, this.#world.folder('project'), await this.prepare(options));
   }
 
   /** Starts it and waits for its prompt and its row. */
