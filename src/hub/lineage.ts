@@ -17,7 +17,7 @@ export interface Lineage {
   readonly ancestors: readonly Ancestor[];
   /** False if the walk broke off, or met the hub, whose children act for agents. */
   readonly isWhole: boolean;
-  /** The conversations that the caller's environment names, by agent. */
+  /** The value of each agent's mark that the caller's environment has. */
   readonly marks: ReadonlyMap<Agent, string>;
   /** The environment is an agent's, though that agent may have let go of the process. */
   readonly isMarked: boolean;

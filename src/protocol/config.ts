@@ -10,6 +10,7 @@ import {
   DEFAULT_MESSAGES,
   type EventSettings,
   eventsSchema,
+  keepingAll,
   type MessageSettings,
   messagesSchema,
 } from './message-settings.ts';
@@ -206,12 +207,13 @@ export async function parseConfig(text: string, path = defaultConfigPath()): Pro
     const node = sections.get(name);
     return node && document.object(node, schema);
   };
+  const isFaulty = (name: string) => isFileIgnored || sections.has(name);
   const config: Config = {
     notifications: readNotifications(sections.get('notifications'), document),
     agents: readAgents(sections.get('agents'), document),
     http: section('http', httpSchema) ?? DEFAULT_HTTP,
-    messages: section('messages', messagesSchema) ?? DEFAULT_MESSAGES,
-    events: section('events', eventsSchema) ?? DEFAULT_EVENTS,
+    messages: section('messages', messagesSchema) ?? keepingAll(DEFAULT_MESSAGES, isFaulty('messages')),
+    events: section('events', eventsSchema) ?? keepingAll(DEFAULT_EVENTS, isFaulty('events')),
     board: section('board', boardSchema) ?? DEFAULT_BOARD,
     providers: readEntries(sections.get('providers'), document, (node) => document.object(node, providerSchema)),
     workers: readWorkers(sections.get('workers'), document, isFileIgnored),

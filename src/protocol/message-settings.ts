@@ -44,3 +44,8 @@ export type EventSettings = v.InferOutput<typeof eventsSchema>;
 
 export const DEFAULT_MESSAGES = v.parse(messagesSchema, {});
 export const DEFAULT_EVENTS = v.parse(eventsSchema, {});
+
+/** A section that cannot be read may have asked for a longer `keep`, and a typo must delete nothing. */
+export function keepingAll<Settings extends { keep: number }>(defaults: Settings, isFaulty: boolean): Settings {
+  return isFaulty ? { ...defaults, keep: Number.MAX_SAFE_INTEGER } : defaults;
+}

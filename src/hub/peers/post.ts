@@ -51,8 +51,7 @@ export class Post {
     directory.changed.on((change) => this.#follow(change));
     hub.tokens.revoked.on((address) => {
       this.#giveUp(address);
-      // A later token may take its name.
-      office.mailbox.erase(address);
+      office.mailbox.retire(address);
       office.chains.reset(address);
     });
     let wasConnected = false;
@@ -87,8 +86,9 @@ export class Post {
     );
   }
 
-  /** A notice is never refused. It carries on its recipient's count of hops unless it has its own. */
+  /** A full inbox does not refuse a notice. It carries on its recipient's count of hops unless it has its own. */
   notify(recipient: string, text: string, timing: Timing = 'idle', hops = this.#office.chains.hopsOf(recipient)): void {
+    if (recipient.startsWith('token:') && !this.#office.hub.tokens.at(recipient)) return;
     const id = this.#store(HUB, recipient, text, timing, hops);
     queueMicrotask(() => {
       // Its transaction may have been rolled back.

@@ -118,11 +118,11 @@ export type Integration = (HookIntegration | PluginIntegration | EntryIntegratio
   readonly nextStep?: string;
 };
 
-/** Where it names the conversation that a call comes from. */
+/** How a call shows that it comes from this agent. */
 export interface ConversationMarks {
-  /** In the environment of the commands that it runs. */
+  /** In the environment of the commands that it runs. Its value may be the conversation's id. */
   readonly variable: string;
-  /** In the `_meta` of its MCP requests. */
+  /** Holds the conversation's id in the `_meta` of its MCP requests. */
   readonly metaKey?: string;
   /** One of its processes runs the tools of many sessions, so only the marks tell them apart. */
   readonly sharesProcess?: boolean;

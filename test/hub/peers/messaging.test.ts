@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import { once } from 'node:events';
 import { readFileSync, rmSync } from 'node:fs';
 import { describe, expect } from 'vitest';
 import { Mailbox } from '../../../src/hub/peers/mailbox.ts';
@@ -240,6 +241,7 @@ live('a token reaches only its providers, can be answered, and leaves no mail to
   await hub.call('token_revoke', { name: 'laptop' });
   await expect(send(ann, 'token:laptop', 'three')).rejects.toMatchObject({ code: 'NOT_FOUND' });
   const successor = await mcpByToken(hub, ['codex'], { name: 'laptop' });
+  await expect(send(ann, 'token:laptop', 'four')).rejects.toMatchObject({ code: 'NOT_FOUND' });
   for (const show of ['new', 'past']) expect(texts(await successor.call('agent_inbox', { show }))).toEqual([]);
 });
 
@@ -255,6 +257,20 @@ live('what has been read goes after `keep`, and what has not stays', async ({ wo
   expect(texts(await again.call('agent_inbox'))).toEqual(['unread']);
 });
 
+live('a typo in `keep` deletes nothing', async ({ world }) => {
+  configure(world, { keep: '30d' });
+  const first = await startHub(world);
+  await send(first, 'person', 'old');
+  await first.call('agent_inbox');
+  await first.stop();
+  const store = new Store(world.path('.local/state/switchboard/hub/hub.db'));
+  store.run('UPDATE messages SET sent_at = 0');
+  store.close();
+  const hub = await startHub(world);
+  expect(hub.log()).toContain('messages.keep must be a duration');
+  expect(texts(await hub.call('agent_inbox', { show: 'past' }))).toEqual(['old']);
+});
+
 test('the commands send, list and read, and keep an agent’s text off the terminal', async ({ world, hub }) => {
   const ann = await peer(world, hub, 'ann');
   const run = (args, input = '') => world.run('switchboard-hub', args, { input });
@@ -268,6 +284,10 @@ test('the commands send, list and read, and keep an agent’s text off the termi
     code: 1,
     stderr: expect.stringContaining('no live session'),
   });
+  const interrupted = world.spawn('switchboard-hub', ['inbox', '--wait', '1m']);
+  await run(['sessions']);
+  interrupted.kill('SIGINT');
+  await once(interrupted, 'close');
   const waiting = run(['inbox', '--wait', '1m']);
   await send(ann, 'person', 'done\u001b[2J\n#9  forged');
   expect((await waiting).stdout).toMatch(/^#2 {2}\S+ {2}ann {2}host:\S+\n> done\ufffd\[2J\n> #9 {2}forged\n$/);

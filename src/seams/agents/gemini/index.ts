@@ -8,6 +8,7 @@ import { configFolder } from './folders.ts';
 export const gemini: Agent = {
   name: 'gemini',
   title: 'Gemini CLI',
+  marks: { variable: 'GEMINI_CLI' },
   abilities: { status: AFTER_SETUP, read: true },
   commands: ['gemini'],
   paths: /\/gemini-cli\/(bundle\/gemini|dist\/index)\.js$/,

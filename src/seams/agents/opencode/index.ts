@@ -62,6 +62,7 @@ function settingsPath(environment: Environment): string {
 export const opencode: Agent = {
   name: 'opencode',
   title: 'OpenCode',
+  marks: { variable: 'OPENCODE' },
   abilities: { status: AFTER_SETUP, read: AFTER_SETUP, send: AFTER_SETUP, answer: AFTER_SETUP },
   commands: ['opencode'],
   installPaths: ['.opencode/bin/opencode'],

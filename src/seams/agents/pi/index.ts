@@ -29,6 +29,7 @@ function agentFolder(environment: Environment): string {
 export const pi: Agent = {
   name: 'pi',
   title: 'pi',
+  marks: { variable: 'PI_SESSION_ID' },
   abilities: { status: AFTER_SETUP, read: AFTER_SETUP, send: AFTER_SETUP },
   commands: ['pi', 'pi-rpc'],
   paths: /\/pi-coding-agent\/dist\/(bundle\/)?cli\.js$/,
