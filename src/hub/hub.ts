@@ -2,6 +2,7 @@
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { readConfig } from '../protocol/config.ts';
+import { UsageError } from '../protocol/errors.ts';
 import type { HttpSettings } from '../protocol/http-settings.ts';
 import { log } from '../protocol/log.ts';
 import { checkSocketPath, hubFolder } from '../protocol/paths.ts';
@@ -68,6 +69,7 @@ export async function startHub({ socketPath, daemonSocketPath, ...options }: Hub
   const registry = new Registry(new Operations(store));
   const tokens = new Tokens(store, registry);
   const http = { ...config.http, ...options.http };
+  if (options.http?.address && http.port === undefined) throw new UsageError('--address needs --port');
   const hub: HubContext = {
     store,
     registry,
@@ -98,7 +100,7 @@ export async function startHub({ socketPath, daemonSocketPath, ...options }: Hub
   serveChanges(app, hub);
   const createServer = serverFactory(hub);
   serveOverHttp(hub, createServer);
-  const url = http.port === undefined ? undefined : await hub.port.open();
+  const url = http.port === undefined ? undefined : await hub.port.open(http.port);
   const exit = (code: number) => {
     rmSync(socketPath, { force: true });
     stopping.abort();
@@ -106,7 +108,7 @@ export async function startHub({ socketPath, daemonSocketPath, ...options }: Hub
     return process.exit(code);
   };
   const isBusy = () => registry.isMutating || workers.list().length > 0;
-  const front = successionRoutes({ isOnDemand: options.isOnDemand, url: () => hub.port.url, isBusy, exit });
+  const front = successionRoutes({ isOnDemand: options.isOnDemand, url, isBusy, exit });
   front.notFound(({ req, env }) => app.fetch(req.raw, env));
   serveOnSocket(await listenOnSocket(front, socketPath), registry, identify, createServer);
   return { url, exit };

@@ -11,7 +11,7 @@ const EXIT_OUTDATED = 75;
 
 export interface Tenure {
   readonly isOnDemand: boolean;
-  url(): string | undefined;
+  readonly url: string | undefined;
   /** Whether stopping would cost a worker or a mutation. */
   isBusy(): boolean;
   exit(code: number): void;
@@ -23,7 +23,7 @@ export function successionRoutes({ isOnDemand, url, isBusy, exit }: Tenure): App
   const about = (askersVersion = VERSION): AboutHub => ({
     pid: process.pid,
     version: VERSION,
-    url: url(),
+    url,
     isOutdated: installedBuild() !== build || isOlder(VERSION, askersVersion),
   });
   const app: App = new Hono();

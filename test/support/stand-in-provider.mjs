@@ -8,6 +8,14 @@ import * as z from 'zod';
 const says = (text) => ({ content: [{ type: 'text', text }] });
 const FORM = { type: 'object', properties: { colour: { type: 'string' } }, required: ['colour'] };
 
+function ask({ url }, { mcpReq }) {
+  const answer = mcpReq.inputResponses?.it;
+  if (answer) return says(`${answer.action} ${answer.content?.colour ?? ''}`.trim());
+  const message = 'Which colour?';
+  const it = url ? inputRequired.elicitUrl({ message, url }) : inputRequired.elicit({ message, requestedSchema: FORM });
+  return inputRequired({ inputRequests: { it } });
+}
+
 export function standInProvider() {
   const server = new McpServer({ name: 'stand-in', version: '1.0.0' });
   const tool = (name, shape, run) =>
@@ -17,21 +25,13 @@ export function standInProvider() {
   tool('whoami', {}, () => says(JSON.stringify({ pid: process.pid, env: process.env })));
   tool('crash', {}, () => process.exit(1));
   // Notes in a file that it ran, and ends when `FILE.release` exists.
-  tool('hold', { file: z.string() }, async ({ file }, { mcpReq }) => {
+  tool('hold', { file: z.string(), thenAsk: z.boolean().optional() }, async ({ file, thenAsk }, { mcpReq }) => {
     appendFileSync(file, 'ran\n');
     while (!existsSync(`${file}.release`) && !mcpReq.signal.aborted) await sleep(10);
     if (mcpReq.signal.aborted) appendFileSync(file, 'cancelled\n');
-    return says('released');
+    return thenAsk ? ask({}, { mcpReq }) : says('released');
   });
-  tool('ask', { url: z.string().optional() }, ({ url }, { mcpReq }) => {
-    const answer = mcpReq.inputResponses?.it;
-    if (answer) return says(`${answer.action} ${answer.content?.colour ?? ''}`.trim());
-    const message = 'Which colour?';
-    const it = url
-      ? inputRequired.elicitUrl({ message, url })
-      : inputRequired.elicit({ message, requestedSchema: FORM });
-    return inputRequired({ inputRequests: { it } });
-  });
+  tool('ask', { url: z.string().optional() }, ask);
   tool('sample', {}, () =>
     inputRequired({ inputRequests: { it: inputRequired.createMessage({ messages: [], maxTokens: 1 }) } }),
   );

@@ -3,24 +3,30 @@ import { once } from 'node:events';
 import { createServer, type ServerResponse } from 'node:http';
 import { type AddressInfo, isIPv6 } from 'node:net';
 import { getRequestListener } from '@hono/node-server';
-import { type Context, Hono } from 'hono';
+import type { Context } from 'hono';
 import { messageOf } from '../../protocol/errors.ts';
 import type { HttpSettings } from '../../protocol/http-settings.ts';
 import type { Caller } from '../caller.ts';
 import { HubError } from '../errors.ts';
 import type { Registry } from '../registry.ts';
 import type { Tokens } from '../tokens.ts';
-import { type App, answerError, createApp, type HttpEnv } from './app.ts';
+import { type App, createApp, type HttpEnv } from './app.ts';
 import { checkHostAndOrigin } from './origin.ts';
 
+/** As a Host header spells it. */
+function hostOf(address: string): string {
+  const plain = address.replace(/^::ffff:(?=\d+\.)/, '');
+  return isIPv6(plain) ? `[${plain}]` : plain;
+}
+
 export class Port {
-  /** Routes added here are reached only by an admitted caller. Add them before the port opens. */
+  /** Routes added here are reached only with a token. */
   readonly app: App;
+  /** Like `http://127.0.0.1:4598`, once it is open. */
+  url: string | undefined;
   readonly #tokens: Tokens;
   readonly #settings: HttpSettings;
   readonly #openResponses = new Map<ServerResponse, Caller>();
-  #opening: Promise<string> | undefined;
-  #url: string | undefined;
 
   constructor(registry: Registry, tokens: Tokens, settings: HttpSettings) {
     this.#tokens = tokens;
@@ -31,52 +37,30 @@ export class Port {
     });
   }
 
-  /** Like `http://127.0.0.1:4598`, once it is open. */
-  get url(): string | undefined {
-    return this.#url;
-  }
-
-  /** Listens, unless it already does, and returns its URL. With no port here or in the settings, any free one. */
-  open(port = this.#settings.port ?? 0): Promise<string> {
-    this.#opening ??= this.#listen(port).catch((error) => {
-      this.#opening = undefined;
-      throw new HubError('FAILED', `cannot listen on port ${port}: ${messageOf(error)}`);
+  /** Returns its URL. Port 0 takes any free one. */
+  async open(port: number): Promise<string> {
+    const server = createServer(getRequestListener(this.app.fetch)).listen(port, this.#settings.address);
+    await once(server, 'listening').catch((error) => {
+      throw new Error(`cannot listen on port ${port}: ${messageOf(error)}`);
     });
-    return this.#opening;
-  }
-
-  async #listen(port: number): Promise<string> {
-    const { address, hosts } = this.#settings;
-    const front: App = new Hono();
-    front.onError(answerError);
-    front.use(({ req }, next) => {
-      checkHostAndOrigin(req.header('host'), req.header('origin'), [hostOf(address), ...hosts]);
-      return next();
-    });
-    front.notFound(({ req, env }) => this.app.fetch(req.raw, env));
-    const server = createServer(getRequestListener(front.fetch)).listen(port, address);
-    await once(server, 'listening');
-    const host = ['0.0.0.0', '::'].includes(address) ? '127.0.0.1' : hostOf(address);
-    this.#url = `http://${host}:${(server.address() as AddressInfo).port}`;
-    return this.#url;
+    const bound = server.address() as AddressInfo;
+    this.url = `http://${hostOf(bound.address)}:${bound.port}`;
+    return this.url;
   }
 
   #admit(context: Context<HttpEnv>): Caller {
-    const credentials = context.req.header('authorization');
-    const caller =
-      credentials === undefined ? undefined : this.#tokens.holderOf(/^Bearer +(\S+)$/i.exec(credentials)?.[1] ?? '');
+    const { req, env } = context;
+    const reached = hostOf(env.incoming.socket.localAddress ?? this.#settings.address);
+    checkHostAndOrigin(req.header('host'), req.header('origin'), [reached, ...this.#settings.hosts]);
+    const [, token] = /^Bearer +(\S+)$/i.exec(req.header('authorization') ?? '') ?? [];
+    const caller = token && this.#tokens.holderOf(token);
     if (!caller) {
       context.header('www-authenticate', 'Bearer realm="switchboard"');
-      const fault = credentials === undefined ? 'a bearer token is needed' : 'the token is wrong, or was revoked';
+      const fault = token ? 'the token is wrong, or was revoked' : 'a bearer token is needed';
       throw new HubError('UNAUTHORIZED', `${fault}; make one with \`switchboard-hub token create\``);
     }
-    const { outgoing } = context.env;
-    this.#openResponses.set(outgoing, caller);
-    outgoing.once('close', () => this.#openResponses.delete(outgoing));
+    this.#openResponses.set(env.outgoing, caller);
+    env.outgoing.once('close', () => this.#openResponses.delete(env.outgoing));
     return caller;
   }
-}
-
-function hostOf(address: string): string {
-  return isIPv6(address) ? `[${address}]` : address;
 }

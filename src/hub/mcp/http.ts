@@ -9,7 +9,6 @@ import {
 import { parseJsonOrNothing } from '../../protocol/json.ts';
 import type { Caller } from '../caller.ts';
 import type { HubContext } from '../context.ts';
-import { HubError } from '../errors.ts';
 import { isToldOf, type ServerFactory } from './server.ts';
 
 /** Few clients end their sessions, so past this many the one unused for longest goes. */
@@ -77,7 +76,6 @@ export function serveOverHttp(hub: Pick<HubContext, 'port' | 'tokens' | 'mcp'>, 
     }
   });
   hub.port.app.all('/mcp', async ({ req, var: { caller } }) => {
-    if (caller.kind !== 'token') throw new HubError('UNAUTHORIZED', 'MCP needs a bearer token');
     const endpoint = endpoints.get(caller.address) ?? new Endpoint(caller, createServer);
     endpoints.set(caller.address, endpoint);
     const body = req.method === 'POST' ? parseJsonOrNothing(await req.text()) : null;

@@ -35,8 +35,7 @@ export interface Client {
 
 export type ServerFactory = (client: Client) => Promise<McpServer>;
 
-export function isToldOf({ provider, audience }: ResourceUpdate, caller: Client['caller']): boolean {
-  if (typeof caller === 'function') return true;
+export function isToldOf({ provider, audience }: ResourceUpdate, caller: Caller): boolean {
   return (provider === undefined || isGranted(caller, provider)) && (audience ?? caller.address) === caller.address;
 }
 
@@ -58,21 +57,22 @@ function handleSubscriptions({ server }: McpServer, era: Client['era']): (uri: s
   return (uri) => uris.has(uri);
 }
 
-function envelopeOf({ mcpReq }: ServerContext) {
-  return (mcpReq.envelope ?? {}) as {
-    [CLIENT_CAPABILITIES_META_KEY]?: ClientCapabilities;
-  };
+function declaredCapabilities({ mcpReq }: ServerContext): ClientCapabilities | undefined {
+  return (mcpReq.envelope as Record<string, ClientCapabilities> | undefined)?.[CLIENT_CAPABILITIES_META_KEY];
 }
 
 export function serverFactory({ registry, store, mcp }: Pick<HubContext, 'registry' | 'store' | 'mcp'>): ServerFactory {
   const tasks = new Tasks(store);
   const calls = new ToolCalls(registry, tasks);
   return async ({ era, caller, closed }) => {
+    const identify = typeof caller === 'function' ? caller : async () => caller;
+    // A subscription does not say whose it is, so it is taken for whoever last called.
+    let meta: Peer['meta'];
     const connection: McpConnection = {
       era,
-      async callerOf(request) {
-        if (typeof caller !== 'function') return caller;
-        return caller({ meta: request.mcpReq._meta });
+      callerOf({ mcpReq }) {
+        meta = mcpReq._meta;
+        return identify({ meta });
       },
     };
     const attachments = await mcp.attachmentsFor(connection);
@@ -86,9 +86,15 @@ export function serverFactory({ registry, store, mcp }: Pick<HubContext, 'regist
         inputRequired: { roundTimeoutMs: ANSWER_TIMEOUT_MS },
       },
     );
-    for (const action of toolsOf(registry)) {
+    const tools = toolsOf(registry);
+    // Inside a tool, the SDK would turn this protocol error into a result.
+    server.server.use('tools/call', (request, context, next) => {
+      if (tools.some(({ name }) => name === request.params?.name)) calls.checkState(context);
+      return next(request, context);
+    });
+    for (const action of tools) {
       server.registerTool(action.name, toolConfigOf(action), (input, context) => {
-        const capabilities = envelopeOf(context)[CLIENT_CAPABILITIES_META_KEY] ?? server.server.getClientCapabilities();
+        const capabilities = declaredCapabilities(context) ?? server.server.getClientCapabilities();
         return connection
           .callerOf(context)
           .then((caller) => calls.serve(action, input, { context, caller, capabilities }))
@@ -100,7 +106,7 @@ export function serverFactory({ registry, store, mcp }: Pick<HubContext, 'regist
     const isSubscribed = handleSubscriptions(server, era);
     if (closed && !closed.aborted) {
       const stop = mcp.resourceUpdated.on(async (update) => {
-        if (!isSubscribed(update.uri) || !isToldOf(update, caller)) return;
+        if (!isSubscribed(update.uri) || !isToldOf(update, await identify({ meta }))) return;
         // It fails only if the client has just left.
         await server.server.sendResourceUpdated({ uri: update.uri }).catch(() => {});
       });

@@ -9,6 +9,8 @@ import {
   type InputRequiredResult,
   inputRequired,
   isSpecType,
+  ProtocolError,
+  ProtocolErrorCode,
   type ServerContext,
 } from '@modelcontextprotocol/server';
 import { declaresTasksExtension } from '@modelcontextprotocol/server/ext/tasks';
@@ -25,6 +27,10 @@ const TASK_AFTER_MS = 250;
 const FIRST_PROGRESS_MS = 1000;
 const PROGRESS_MS = 10_000;
 export const ANSWER_TIMEOUT_MS = 15 * 60_000;
+const NO_SUCH_QUESTION = new HubError(
+  'OUTCOME_UNKNOWN',
+  'the question has expired, or the hub has restarted; the call is not run again',
+);
 
 export interface ToolRequest {
   readonly context: ServerContext;
@@ -68,6 +74,12 @@ export class ToolCalls {
   constructor(registry: Registry, tasks: Tasks) {
     this.#registry = registry;
     this.#tasks = tasks;
+  }
+
+  checkState({ mcpReq }: ServerContext): void {
+    const state = mcpReq.requestState<string>();
+    if (state === undefined || this.#asking.has(state)) return;
+    throw new ProtocolError(ProtocolErrorCode.InvalidParams, NO_SUCH_QUESTION.message, { code: NO_SUCH_QUESTION.code });
   }
 
   async serve(action: Action, input: unknown, request: ToolRequest): Promise<CallToolResult | InputRequiredResult> {
@@ -115,12 +127,7 @@ export class ToolCalls {
     const state = mcpReq.requestState<string>();
     if (state === undefined) return undefined;
     const asking = this.#asking.get(state);
-    if (asking?.call.caller.address !== caller.address) {
-      throw new HubError(
-        'OUTCOME_UNKNOWN',
-        'the question has expired or the hub has restarted; the call is not run again',
-      );
-    }
+    if (asking?.call.caller.address !== caller.address) throw NO_SUCH_QUESTION;
     this.#asking.delete(state);
     clearTimeout(asking.expiry);
     const answer = mcpReq.inputResponses?.question;
