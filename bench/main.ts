@@ -9,6 +9,7 @@ import { commands, tui } from './commands.ts';
 import { federation } from './federation.ts';
 import { recording, timeline } from './history.ts';
 import { messages } from './messages.ts';
+import { hub } from './hub.ts';
 import { navigate } from './navigate.ts';
 import { forkStorm, idle, lifecycle, statuses } from './observe.ts';
 import { page } from './page.ts';
@@ -35,6 +36,7 @@ const SCENARIOS: Record<string, (stage: Stage) => AsyncGenerator<Figure>> = {
   messages,
   board,
   page,
+  hub,
 };
 
 const { values, positionals } = parseArgs({

@@ -1,6 +1,5 @@
 import { TasksClientExtension } from '@modelcontextprotocol/client/ext/tasks';
 import { expect } from 'vitest';
-import { selectorOf } from '../../../src/core/selector.ts';
 import { startHub } from '../../support/hub.ts';
 import { ERAS, mcpAsAgent, mcpAsSession, mcpByToken } from '../../support/mcp.ts';
 import { configureProviders, heldCall } from '../../support/provider.ts';
@@ -13,7 +12,11 @@ async function withTasks(connect) {
   return {
     ...mcp,
     tasks,
-    begin: async (input, name = 'provider_call') => (await tasks.callTool({ name, arguments: input })).task.taskId,
+    async begin(input, name = 'provider_call') {
+      const { task, result } = await tasks.callTool({ name, arguments: input });
+      expect(result).toBeUndefined();
+      return task.taskId;
+    },
     end: (id) => tasks.waitFor(id, { pollIntervalMs: 10 }),
   };
 }
@@ -69,7 +72,8 @@ live('a task outlives its HTTP request, asks its question, and can be cancelled'
 live('agent_wait is a task, and a short call is not', async ({ world }) => {
   const { tasks, begin, end, claude } = await withTasks((options) => mcpAsSession(world, options));
   const other = await mcpAsSession(world);
-  const id = await begin({ address: selectorOf(world.rowOf(other.claude.pid)), until: ['working'] }, 'agent_wait');
+  const { address } = await other.call('agent_inbox');
+  const id = await begin({ address, until: ['working'] }, 'agent_wait');
   other.claude.prompted();
   expect((await end(id)).result.content[0].text).toContain('working');
   const listed = await tasks.callTool({ name: 'agent_sessions' });
