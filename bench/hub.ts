@@ -8,7 +8,8 @@ import { sleep } from '../test/support/wait.ts';
 import { type Figure, ms } from './report.ts';
 import { cpuMsOf, rssMegabytes, type Stage, sample, timed } from './stage.ts';
 
-const SETTLE_MS = 4000;
+/** V8 tidies up once, about ten seconds after a start. */
+const SETTLE_MS = 15_000;
 const IDLE_SECONDS = 20;
 const SAMPLES = 100;
 const TOOL = 'agent_sessions';

@@ -6,6 +6,7 @@ import {
   mkdirSync,
   mkdtempSync,
   readdirSync,
+  readFileSync,
   rmSync,
   symlinkSync,
   writeFileSync,
@@ -14,6 +15,9 @@ import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { afterAll, beforeAll, expect } from 'vitest';
 import { askAt } from '../../src/protocol/client.ts';
+import { startHub } from '../support/hub.ts';
+import { ERAS, mcpByToken, mcpUnder } from '../support/mcp.ts';
+import { configureProviders } from '../support/provider.ts';
 import { EmulatedScreen } from '../support/screen.ts';
 import { StandInClaude } from '../support/stand-in-claude.ts';
 import { standInSystemctl } from '../support/stand-in-systemctl.ts';
@@ -54,6 +58,28 @@ function installInto(world, args, env = {}) {
   run('npm', ['install', '--global', '--prefix', dirname(world.bin), ...args], scratch, env);
 }
 
+/** An agent that setup has registered starts the hub, which finds the session and calls a provider. */
+async function servesMcp(world, claude) {
+  expect(await world.ctl('setup', '--mcp', '--yes')).toMatchObject({ code: 0, stderr: '' });
+  expect(JSON.parse(readFileSync(world.path('.claude.json'), 'utf8')).mcpServers.switchboard.command).toBe(
+    'switchboard-hub',
+  );
+  configureProviders(world);
+  for (const era of ERAS) {
+    const { call } = await mcpUnder(world, claude, { era });
+    expect((await call('agent_sessions')).sessions).toMatchObject([{ name: 'installed' }]);
+    const echo = { provider: 'shop', tool: 'echo', arguments: { text: '"hello"' }, requestId: era };
+    expect(await call('provider_call', echo)).toBe('hello');
+  }
+  const hub = await startHub(world, ['--port', '0']);
+  expect((await (await mcpByToken(hub, ['claude'], { era: 'modern' })).call('agent_sessions')).sessions).toHaveLength(
+    1,
+  );
+  await hub.stop();
+  const logs = readFileSync(world.path('.local/state/switchboard/hub/hub.log'), 'utf8') + hub.log();
+  expect(logs.split('\n').filter((line) => line && !/ started: | giving way /.test(line))).toEqual([]);
+}
+
 async function doesTheMainJob(world) {
   const daemon = await world.startDaemon(NO_BACKSTOP);
   const terminal = world.terminal();
@@ -66,6 +92,7 @@ async function doesTheMainJob(world) {
   await screen.shows(/● idle +\ds +installed/);
   expect((await world.ctl('status')).stdout).toBe('1 session(s)\n');
   expect(await world.ctl('--help')).toMatchObject({ code: 0, stderr: '', stdout: expect.stringContaining('watch') });
+  await servesMcp(world, claude);
   claude.kill();
   await screen.shows(/No agent sessions yet/);
   await daemon.stop();
@@ -106,7 +133,7 @@ test("the service's launcher finds an install that is not on a service's PATH", 
   expect(await world.ctl('setup', '--service', '--yes')).toMatchObject({ code: 0, stderr: '' });
   const launch = (...command) =>
     world.run('/bin/sh', [world.path('.local/state/switchboard/launch'), ...command], { env: { PATH: '/none' } });
-  for (const program of ['switchboard', 'switchboard-ctl', 'switchboard-polybar']) {
+  for (const program of ['switchboard', 'switchboard-ctl', 'switchboard-hub', 'switchboard-polybar']) {
     expect((await launch(program, '--version')).stdout).toMatch(new RegExp(`^${program} \\d`));
   }
   for (const bar of ['polybar', 'i3blocks', 'eww', 'tmux']) {

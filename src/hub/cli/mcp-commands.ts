@@ -1,5 +1,4 @@
 import type { Invocation } from '../../protocol/command-line.ts';
-import { tuneEngine } from '../../protocol/engine.ts';
 import { UsageError } from '../../protocol/errors.ts';
 import type { TokenSummary } from '../tokens.ts';
 import type { HubCommand } from './commands.ts';
@@ -25,7 +24,7 @@ export const MCP_COMMANDS: Readonly<Record<string, HubCommand>> = {
   mcp: {
     describe: 'Serve MCP on stdio, starting the hub if none runs',
     async run() {
-      tuneEngine();
+      (await import('../../protocol/engine.ts')).tuneEngine();
       (await import('../mcp/pipe.ts')).runPipe();
     },
   },

@@ -27,12 +27,12 @@ export async function bodyOf(context: Context<HttpEnv>): Promise<unknown> {
   return json;
 }
 
-export const answerError: ErrorHandler<HttpEnv> = (error, context) => {
+const answerError: ErrorHandler<HttpEnv> = (error, context) => {
   const { body, code } = asHubError(error);
   return context.json(body, STATUS_OF[code]);
 };
 
-export const limitBody = bodyLimit({
+const limitBody = bodyLimit({
   maxSize: MAX_BODY_BYTES,
   onError() {
     throw new HubError('TOO_LARGE', `the body is longer than ${MAX_BODY_BYTES} bytes`);
@@ -53,7 +53,10 @@ export function createApp(registry: Registry, admit: (context: Context<HttpEnv>)
     context.set('caller', await admit(context));
     await next();
   });
-  app.use(limitBody);
+  // The limiter turns each body into a stream, which costs more than most requests do.
+  app.use((context, next) =>
+    Number(context.req.header('content-length')) <= MAX_BODY_BYTES ? next() : limitBody(context, next),
+  );
   app.post('/actions/:name', async (context) => {
     const data = await registry.call(context.req.param('name'), await bodyOf(context), callOf(context));
     return context.json({ success: true, data });

@@ -29,7 +29,10 @@ class Endpoint {
   constructor(caller: Caller, createServer: ServerFactory) {
     this.caller = caller;
     this.#createServer = createServer;
-    this.modern = createMcpHandler(({ era }) => createServer({ era, caller }), { legacy: 'reject' });
+    this.modern = createMcpHandler(
+      ({ era, requestInfo }) => createServer({ era, caller, onlyName: requestInfo?.headers.get('mcp-name') }),
+      { legacy: 'reject' },
+    );
   }
 
   async fetch(request: Request, parsedBody: unknown): Promise<Response> {

@@ -31,6 +31,8 @@ export interface Client {
   readonly caller: Caller | ((claims: Pick<Peer, 'meta'>) => Promise<Caller>);
   /** Given if the instance lasts, and so can have subscribers. */
   readonly closed?: AbortSignal;
+  /** The name in the one request that it will serve, which spares registering the other tools. */
+  readonly onlyName?: string | null;
 }
 
 export type ServerFactory = (client: Client) => Promise<McpServer>;
@@ -64,7 +66,7 @@ function declaredCapabilities({ mcpReq }: ServerContext): ClientCapabilities | u
 export function serverFactory({ registry, store, mcp }: Pick<HubContext, 'registry' | 'store' | 'mcp'>): ServerFactory {
   const tasks = new Tasks(store);
   const calls = new ToolCalls(registry, tasks);
-  return async ({ era, caller, closed }) => {
+  return async ({ era, caller, closed, onlyName }) => {
     const identify = typeof caller === 'function' ? caller : async () => caller;
     // A subscription does not say whose it is, so it is taken for whoever last called.
     let meta: Peer['meta'];
@@ -86,7 +88,7 @@ export function serverFactory({ registry, store, mcp }: Pick<HubContext, 'regist
         inputRequired: { roundTimeoutMs: ANSWER_TIMEOUT_MS },
       },
     );
-    const tools = toolsOf(registry);
+    const tools = toolsOf(registry).filter(({ name }) => name === (onlyName ?? name));
     // Inside a tool, the SDK would turn this protocol error into a result.
     server.server.use('tools/call', (request, context, next) => {
       if (tools.some(({ name }) => name === request.params?.name)) calls.checkState(context);
