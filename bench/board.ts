@@ -12,7 +12,7 @@ import { cpuMsOf, type Stage, sample, timed } from './stage.ts';
 const PLANS = 5000;
 const DEPENDENCIES = 500;
 const WORKTREES = 10;
-const IDLE_SECONDS = 10;
+const IDLE_SECONDS = 5;
 
 function planText(number: number, title = `Make part ${number} of the service faster`): string {
   const body = 'Measure first, then change one thing at a time.\n'.repeat(40);
@@ -76,9 +76,9 @@ export async function* board({ world }: Stage): AsyncGenerator<Figure> {
   changes.destroy();
   yield { name: "A plan's file saved to its card changed", unit: 'ms', samples: edits };
 
-  await sleep(IDLE_SECONDS * 1000);
-  const idle = (await cpuOf(() => sleep(IDLE_SECONDS * 1000))) / IDLE_SECONDS;
-  yield { name: `Idle hub CPU, with ${WORKTREES} worktrees`, unit: 'ms/s', samples: [idle] };
+  // Several, since V8 compacts its heap once or twice after the work has stopped.
+  const idle = await sample(9, async () => (await cpuOf(() => sleep(IDLE_SECONDS * 1000))) / IDLE_SECONDS);
+  yield { name: `Idle hub CPU, with ${WORKTREES} worktrees`, unit: 'ms/s', samples: idle };
   await board.ok('DELETE /workspaces', { workspaceRoot });
   await hub.stop();
 }
