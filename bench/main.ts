@@ -4,7 +4,14 @@ import { parseArgs } from 'node:util';
 import { setup } from '../test/support/tools.ts';
 import { hugeTranscript, prompts } from './answer.ts';
 import { bars } from './bars.ts';
+
+
 import { board } from './board.ts';
+
+
+import { cards } from './cards.ts';
+
+
 import { commands, tui } from './commands.ts';
 import { federation } from './federation.ts';
 import { recording, timeline } from './history.ts';
@@ -37,6 +44,7 @@ const SCENARIOS: Record<string, (stage: Stage) => AsyncGenerator<Figure>> = {
   board,
   page,
   hub,
+  cards,
 };
 
 const { values, positionals } = parseArgs({

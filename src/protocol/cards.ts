@@ -44,7 +44,10 @@ export interface Card {
   readonly outcome?: string;
 }
 
-/** `cards_list` takes `{ settled?: number }`: how many settled cards to add. */
+/**
+ * `cards_list` takes `settled`, how many settled cards to add. A client that follows `/changes` also passes `quick`:
+ * it then does not wait for git, and hears of a stale card as a change.
+ */
 export interface CardList {
   /** Those that wait: prompts, then the rest, each oldest first. */
   readonly cards: readonly Card[];

@@ -32,6 +32,8 @@ export class Cards {
   readonly #peers: Pick<Peers, 'notify'>;
   readonly #table: CardTable;
   readonly #presses = new Turns();
+  #reviews = Promise.resolve();
+  #isReviewDue = false;
 
   constructor(hub: HubContext, peers: Pick<Peers, 'notify'>) {
     this.#hub = hub;
@@ -61,6 +63,18 @@ export class Cards {
         if (staleness && isPressable(this.#table.get(row.id))) this.#settle(row, 'stale', staleness);
       }),
     );
+  }
+
+  /** For whoever does not wait, and hears of a stale card as a change. Any number of calls cost one more review. */
+  reviewSoon(): void {
+    if (this.#isReviewDue) return;
+    this.#isReviewDue = true;
+    const review = async () => {
+      this.#isReviewDue = false;
+      await this.review();
+    };
+    // A press checks again, so a review that fails costs nothing.
+    this.#reviews = this.#reviews.then(review).catch(() => {});
   }
 
   async draft({ action, input: given }: CardRequest, why: string, caller: Caller, kind?: CardKind): Promise<Card> {

@@ -78,7 +78,7 @@ async function rewrite(edits: Edits): Promise<{ path: string; before: string | u
 
 export const configEdit = action({
   name: 'config_edit',
-  description: "change Switchboard's config.json.",
+  description: "Change Switchboard's config.json.",
   input,
   readOnly: false,
   access: 'out',

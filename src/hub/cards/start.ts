@@ -22,7 +22,7 @@ function forCaller(card: Card, { kind }: Caller): Card {
 function proposing({ name, description, input }: Action, cards: Cards): Action {
   return action({
     name: `propose_${name}`,
-    description: `Ask the user, by a card: ${description}`,
+    description: `Card for the user: ${description}`,
     input: input.safeExtend({ why }),
     readOnly: false,
     run: async ({ why, ...input }, { caller }) =>
@@ -40,12 +40,18 @@ export function startCards(hub: HubContext, peers: Pick<Peers, 'notify'>): Cards
     action({
       name: 'cards_list',
       description: 'The cards that you proposed and that still wait. You are told in your inbox how each ends.',
-      input: z.object({ settled: z.int().min(0).max(200).default(0).describe('How many settled ones to add') }),
+      input: z.object({
+        settled: z.int().min(0).max(200).default(0).describe('How many settled ones to add'),
+        quick: z.boolean().default(false).describe('Do not wait to check for stale ones'),
+      }),
       readOnly: true,
-      async run({ settled }, { caller }): Promise<CardList> {
+      async run({ settled, quick }, { caller }): Promise<CardList> {
         const own = caller.kind === 'person' ? undefined : caller.address;
         const isShown = ({ proposer }: Card) => !own || proposer.address === own;
-        const [prompts] = await Promise.allSettled([own ? [] : promptCards(hub.daemon), cards.review(isShown)]);
+        const [prompts] = await Promise.allSettled([
+          own ? [] : promptCards(hub.daemon),
+          quick ? cards.reviewSoon() : cards.review(isShown),
+        ]);
         const shown = (all: Card[]) => all.filter(isShown).map((card) => forCaller(card, caller));
         const stored = { cards: shown(cards.waiting()), settled: shown(cards.settled(settled, own)) };
         if (prompts.status === 'rejected') return { ...stored, promptsError: messageOf(prompts.reason) };

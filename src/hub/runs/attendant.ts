@@ -11,17 +11,11 @@ import type { RunParts } from './parts.ts';
 import { installedProviders } from './providers.ts';
 import { LIVE, nameOf, OVER, type RunRecord, stateWords } from './run-table.ts';
 import type { RunChange } from './runs.ts';
-import { capitalised } from './wording.ts';
+import { capitalised, localTime } from './wording.ts';
 
 interface DueCard extends CardRequest {
   readonly why: string;
   readonly kind?: CardKind;
-}
-
-function localTime(time: string): string {
-  const isSoon = Date.parse(time) - Date.now() < 12 * 3_600_000;
-  const day = isSoon ? {} : ({ weekday: 'short', day: 'numeric', month: 'short' } as const);
-  return new Date(time).toLocaleString('en-GB', { ...day, hour: '2-digit', minute: '2-digit' });
 }
 
 function limitCard({ workers, runs }: RunParts, { id, provider, resetsAt }: RunRecord): DueCard {
@@ -115,15 +109,7 @@ export function attendToRuns(parts: RunParts): void {
     }
   });
   // The board watches the plans and the worktrees, so a card goes stale without anyone looking at it.
-  let isReviewDue = false;
-  hub.stale.on((topic) => {
-    if (topic !== 'board' || isReviewDue) return;
-    isReviewDue = true;
-    return turns.take('board', async () => {
-      isReviewDue = false;
-      if (!hub.stopping.aborted) await cards.review(({ request }) => request?.action.startsWith('run_') ?? false);
-    });
-  });
+  hub.stale.on((topic) => topic === 'board' && cards.reviewSoon());
   runs.recover();
   const leftOver = board
     .workspaces()

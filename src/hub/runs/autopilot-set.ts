@@ -31,7 +31,7 @@ export function autopilotSet({ hub, board }: RunParts, table: AutopilotTable): A
   return action({
     ...PRESS,
     name: 'autopilot_set',
-    description: 'turn autopilot on or off. It presses go, the gate of its own runs, and sync.',
+    description: 'Turn autopilot on or off. It presses go, the gate of its own runs, and sync.',
     input,
     proposal: {
       freeze,

@@ -44,7 +44,7 @@ export function runCleanup({ board, runs }: RunParts): Action {
   return action({
     ...PRESS,
     name: 'run_cleanup',
-    description: 'remove worktrees and their branches, even with unmerged work.',
+    description: 'Remove worktrees and their branches, even with unmerged work.',
     input,
     proposal: {
       choice: { id: 'remove', label: 'Remove' },

@@ -6,6 +6,7 @@ import { UsageError } from '../../protocol/errors.ts';
 import { formatCard, print } from '../cards/cli.ts';
 import { callHub } from '../cli/connect.ts';
 import { repositoryRoot } from '../git/repository.ts';
+import { localTime } from './wording.ts';
 
 const VERBS = ['approve', 'send-back', 'reject', 'sync', 'stop', 'continue', 'retry'];
 
@@ -15,7 +16,7 @@ function runLine({ id, state, provider, title, branch, cause }: Run): string {
 
 function autopilotLine({ workspaceRoot, base, until, launched, maxRuns, maxAtOnce, maxLines }: Autopilot): string {
   const limits = `${launched} of ${maxRuns} runs launched on ${base}, ${maxAtOnce} at once, ${maxLines} lines each`;
-  return printable(`autopilot is on in ${workspaceRoot} until ${until}: ${limits}`);
+  return printable(`autopilot is on in ${workspaceRoot} until ${localTime(until)}: ${limits}`);
 }
 
 export async function launch(invocation: Invocation): Promise<void> {
@@ -34,6 +35,9 @@ export async function actOnRun(invocation: Invocation): Promise<void> {
   const [verb = '', run] = invocation.operands;
   const { provider, note } = invocation.values;
   if (!VERBS.includes(verb)) throw new UsageError(`run takes one of ${VERBS.join(', ')}, not "${verb}"`);
+  if (verb === 'send-back' && !note) throw new UsageError('send-back needs --note');
+  if (note && !['send-back', 'continue'].includes(verb)) throw new UsageError('--note goes with send-back or continue');
+  if (provider && !['continue', 'retry'].includes(verb)) throw new UsageError('--provider goes with continue or retry');
   print(invocation, await callHub<Run>(`run_${verb.replace('-', '_')}`, { run, provider, note }), runLine);
 }
 

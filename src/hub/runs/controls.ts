@@ -44,7 +44,7 @@ export function runControls(parts: RunParts): Action[] {
     action({
       ...PRESS,
       name: 'run_stop',
-      description: 'stop a run. Its work is kept.',
+      description: 'Stop a run. Its work is kept.',
       input: z.object({ run: runId }),
       proposal: {
         choice: { id: 'stop', label: 'Stop' },
@@ -56,13 +56,13 @@ export function runControls(parts: RunParts): Action[] {
     action({
       ...PRESS,
       name: 'run_continue',
-      description: 'continue a run that stopped or failed, in its worktree.',
+      description: 'Continue a run that stopped or failed, in its worktree.',
       input: z.object({ run: runId, provider: SETTINGS.provider, note: noteSchema.optional() }),
       proposal: {
         choice: { id: 'continue', label: 'Continue' },
         alternatives: [
           {
-            ...alternative('same-agent', 'Continue with the same agent', 'run_continue'),
+            ...alternative('same-agent', 'Use the same agent', 'run_continue'),
             isOffered: ({ run, provider }) => provider !== runs.table.get(run).provider,
           },
           alternative('retry', 'Start again', 'run_retry'),
@@ -78,7 +78,7 @@ export function runControls(parts: RunParts): Action[] {
     action({
       ...PRESS,
       name: 'run_retry',
-      description: "start a run's plan again in a new worktree.",
+      description: "Start a run's plan again in a new worktree.",
       input: z.object({ run: runId, provider: SETTINGS.provider }),
       proposal: {
         choice: { id: 'retry', label: 'Start again' },
@@ -103,7 +103,7 @@ export function runControls(parts: RunParts): Action[] {
     action({
       ...PRESS,
       name: 'run_reject',
-      description: "reject a run's work.",
+      description: "Reject a run's work.",
       input: z.object({ run: runId }),
       proposal: {
         choice: REJECT.choice,

@@ -57,7 +57,7 @@ export function gatePresses(parts: RunParts): Action[] {
     action({
       ...PRESS,
       name: 'run_approve',
-      description: "approve a run's commits at the review gate.",
+      description: "Approve a run's commits at the review gate.",
       input: atCommit,
       proposal: {
         kind: 'gate',
@@ -77,7 +77,7 @@ export function gatePresses(parts: RunParts): Action[] {
     action({
       ...PRESS,
       name: 'run_send_back',
-      description: 'send a reviewed run back to its agent, with a note.',
+      description: 'Send a reviewed run back to its agent, with a note.',
       input: z.object({ run: runId, note: noteSchema }),
       proposal: {
         choice: { id: 'send-back', label: 'Send back' },
@@ -90,7 +90,7 @@ export function gatePresses(parts: RunParts): Action[] {
     action({
       ...PRESS,
       name: 'run_sync',
-      description: "merge an approved run's commits into its base branch.",
+      description: "Merge an approved run's commits into its base branch.",
       input: atCommit,
       proposal: {
         kind: 'sync',

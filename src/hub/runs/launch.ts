@@ -83,7 +83,7 @@ export function runLaunch({ board, workers, runs }: RunParts, templates: Templat
 
   return action({
     name: 'run_launch',
-    description: 'launch runs: for each plan, an agent in a new worktree, whose commits the user then reviews.',
+    description: 'Launch runs: for each plan, an agent in a new worktree, whose commits the user then reviews.',
     input,
     readOnly: false,
     access: 'press',

@@ -24,7 +24,7 @@ export function sessionClear({ peers, workers, runs }: RunParts): Action {
   return action({
     ...PRESS,
     name: 'session_clear',
-    description: "clear an idle agent's conversation, where it allows that.",
+    description: "Clear an idle agent's conversation, where it allows that.",
     input: z.object({ agent: z.string().max(300).describe('Address or name') }),
     proposal: {
       choice: { id: 'clear', label: 'Clear' },

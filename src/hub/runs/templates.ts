@@ -53,7 +53,7 @@ export function templateSave(templates: Templates, workers: Workers): Action {
   const check = ({ provider }: Template) => provider === undefined || providerFor(workers, provider);
   return action({
     name: 'template_save',
-    description: 'save a launch template.',
+    description: 'Save a launch template.',
     input: template,
     readOnly: false,
     access: 'press',

@@ -1,6 +1,6 @@
 /** The cards' screen, and how keys change it. Pure. */
 import type { Card, CardChoice, CardPress } from '../../protocol/cards.ts';
-import { clip, type Line, pad, span, widthOf, wrap } from '../line.ts';
+import { clip, type Line, pad, type Span, span, widthOf, wrap } from '../line.ts';
 import { edit, type Key } from '../state.ts';
 import { cardBody, cardHeading } from './card-lines.ts';
 
@@ -33,7 +33,7 @@ export interface DeskStep {
 }
 
 const LIST_SHARE = 0.25;
-const MAX_NOTICE_LINES = 4;
+const MAX_NOTICE_LINES = 6;
 
 /** The first card takes the place of a selected one that has gone, and nothing typed or read carries over. */
 export function onCards(desk: Desk, cards: readonly Card[]): Desk {
@@ -41,12 +41,20 @@ export function onCards(desk: Desk, cards: readonly Card[]): Desk {
   return { selectedId: cards[0]?.id, scroll: 0, notice: desk.notice };
 }
 
-function keysLine({ choices }: Card, unseen: number): Line {
-  const keys = choices.map(({ label }, index) => [`${index + 1}`, label]).slice(unseen > 0 ? 1 : 0);
-  return [...(unseen > 0 ? [['space', `${unseen} more lines`]] : []), ...keys].flatMap(([key, label = '']) => [
-    span(`  ${key} `, 'accent'),
-    span(label),
-  ]);
+/** On as many lines as they need, since a choice that is cut off could not be found. */
+function keyLines({ choices }: Card, width: number): Line[] {
+  const lines: Span[][] = [];
+  let room = 0;
+  for (const [index, { label }] of choices.entries()) {
+    const key = `  ${index + 1} `;
+    if (widthOf(key + label) > room) {
+      lines.push([]);
+      room = width;
+    }
+    lines.at(-1)?.push(span(key, 'accent'), span(label));
+    room -= widthOf(key + label);
+  }
+  return lines;
 }
 
 function footer({ writing, notice }: Desk, width: number): Line[] {
@@ -81,11 +89,13 @@ export function deskView(
   ];
   const bottom = footer(desk, width);
   const body = card ? cardBody(card, width) : [];
-  const room = Math.max(0, height - top.length - bottom.length - 1);
+  const keys = card ? keyLines(card, width) : [];
+  const room = Math.max(0, height - top.length - keys.length - bottom.length - 1);
   const start = Math.max(0, Math.min(desk.width === width ? desk.scroll : 0, body.length - room));
   const shown = body.slice(start, start + room);
   const unseen = body.length - start - shown.length;
-  const above = [...top, ...shown, card ? keysLine(card, unseen) : []];
+  const more = unseen > 0 ? [span('  space ', 'accent'), span(`${unseen} more lines`)] : [];
+  const above = [...top, ...shown, more, ...keys];
   const gap = Array.from({ length: Math.max(0, height - above.length - bottom.length) }, () => []);
   return { lines: [...above, ...gap, ...bottom], card, width, end: start + shown.length, unseen };
 }

@@ -13,7 +13,7 @@ export async function* cardsAt(path: string): AsyncGenerator<Card[], void> {
   try {
     for await (const line of lines) {
       if (line !== 'data: cards') continue;
-      const { cards } = await callOn<CardList>(await connect(path), 'cards_list');
+      const { cards } = await callOn<CardList>(await connect(path), 'cards_list', { quick: true });
       yield cards.filter(({ prompt }) => !prompt);
     }
   } finally {

@@ -114,6 +114,17 @@ test('a changed subject makes a card stale for good; one that cannot be read jus
   expect(told).toEqual([expect.stringContaining('stale')]);
 });
 
+test('a quick list does not wait for a subject, and the card goes stale behind it', async ({ world }) => {
+  const { call, propose, bell, told } = desk(world);
+  await propose();
+  let answer = (_) => {};
+  bell.subject.mockReturnValue(new Promise((resolve) => (answer = resolve)));
+  expect((await call('cards_list', { quick: true })).cards).toHaveLength(1);
+  answer('cracked');
+  await until(() => told.length > 0);
+  expect((await call('cards_list', { quick: true })).cards).toEqual([]);
+});
+
 test('a wrong choice leaves the card open; hold keeps it, and dismiss ends it', async ({ world }) => {
   const { call, propose, ring, told } = desk(world);
   const { id } = await propose();
