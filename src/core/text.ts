@@ -17,3 +17,7 @@ export function printableJson(value: unknown, indent?: number): string {
 export function abbreviateHome(path: string, home: string): string {
   return home.length > 1 && (path === home || path.startsWith(`${home}/`)) ? `~${path.slice(home.length)}` : path;
 }
+
+export function counted(count: number, noun: string): string {
+  return `${count} ${noun}${count === 1 ? '' : 's'}`;
+}

@@ -2,13 +2,14 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { attempt } from '../../src/seams/process/files.ts';
+import { ROOT } from './tools.ts';
 import type { World } from './world.ts';
 
 export const STAND_IN_PROVIDER = 'stand-in';
 
 /** The `workers` section of a config.json that has it. */
 export const STAND_IN_WORKERS = {
-  providers: { [STAND_IN_PROVIDER]: { command: [process.execPath, join(import.meta.dirname, 'stand-in-acp.mjs')] } },
+  providers: { [STAND_IN_PROVIDER]: { command: [process.execPath, join(ROOT, 'test/support/stand-in-acp.mjs')] } },
 };
 
 export interface Step {

@@ -1,5 +1,5 @@
 /** The timeline as one page, with no script and nothing to fetch. */
-import { printable } from '../../core/text.ts';
+import { counted, printable } from '../../core/text.ts';
 import type { FullNames } from '../../history/timeline/project-names.ts';
 import { merge, type Span } from '../../history/timeline/spans.ts';
 import type { BilledLane, Timeline } from '../../history/timeline/timeline.ts';
@@ -7,7 +7,6 @@ import { clockOf, dateOf, ticksOf } from './axis.ts';
 import { PAGE_STYLE } from './page-style.ts';
 import {
   caveatsOf,
-  counted,
   formatLength,
   LANE_HEADINGS,
   LOOKS,

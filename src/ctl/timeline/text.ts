@@ -1,4 +1,5 @@
 /** The timeline for a terminal. Each look has its own glyph, so that it reads without colour. */
+import { counted } from '../../core/text.ts';
 import { sumOf } from '../../history/timeline/figures.ts';
 import type { Span } from '../../history/timeline/spans.ts';
 import type { Timeline } from '../../history/timeline/timeline.ts';
@@ -6,7 +7,6 @@ import { clip, type Line, type Palette, pad, paint, type Style, span, widthOf, w
 import { ticksOf } from './axis.ts';
 import {
   caveatsOf,
-  counted,
   LANE_HEADINGS,
   LOOKS,
   type Look,

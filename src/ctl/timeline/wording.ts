@@ -1,5 +1,7 @@
 /** The words and figures that the terminal and the page share. */
+
 import { formatAge } from '../../core/duration.ts';
+import { counted } from '../../core/text.ts';
 import { formatUsd } from '../../history/pricing/cost.ts';
 import { type ProjectWaits, sumOf } from '../../history/timeline/figures.ts';
 import { type Lane, nameOf } from '../../history/timeline/lane.ts';
@@ -40,10 +42,6 @@ export function stretchesOf({ intervals, trusted, end }: Lane): Stretch[] {
 export function formatLength(ms: number): string {
   const hours = Math.floor(ms / 3_600_000);
   return hours < 24 ? formatAge(ms) : `${hours}h${formatAge(3_600_000 + (ms % 3_600_000)).slice(2)}`;
-}
-
-export function counted(count: number, noun: string): string {
-  return `${count} ${noun}${count === 1 ? '' : 's'}`;
 }
 
 /** With no name, the agent and the start of the id tell a project's sessions apart. */

@@ -1,15 +1,12 @@
 /** `switchboard-hub cards` and `press`. */
-import { printable, printableJson } from '../../core/text.ts';
+import { printable } from '../../core/text.ts';
 import type { Card, CardList, CardPress } from '../../protocol/cards.ts';
 import { countOf, type Invocation } from '../../protocol/command-line.ts';
 import { labelsFor } from '../../protocol/prompts.ts';
 import { cardBody, cardHeading } from '../../tui/cards/card-lines.ts';
 import { paint, span } from '../../tui/line.ts';
 import { callHub } from '../cli/connect.ts';
-
-export function print<Value>({ switches }: Invocation, value: Value, format: (value: Value) => string): void {
-  console.log(switches.has('json') ? printableJson(value, 2) : format(value));
-}
+import { print } from '../cli/print.ts';
 
 function howToPress({ id, state, choices, prompt }: Card): string | undefined {
   const forms = choices.map(({ id, note }) => {
@@ -30,7 +27,7 @@ export function formatCard(card: Card): string {
 export async function listCards(invocation: Invocation): Promise<void> {
   const list = await callHub<CardList>('cards_list', { settled: countOf(invocation, 'settled') });
   if (list.promptsError) console.error(`switchboard-hub: prompts are missing: ${printable(list.promptsError)}`);
-  print(invocation, list, ({ cards, settled }) => [...cards, ...settled].map(formatCard).join('\n\n') || 'no cards');
+  print(invocation, list, [[...list.cards, ...list.settled].map(formatCard).join('\n\n') || 'no cards']);
 }
 
 async function answersOf(id: string, words: readonly string[]): Promise<string[][]> {
@@ -48,5 +45,6 @@ export async function pressCard(invocation: Invocation): Promise<void> {
     note: values.note,
     answers: lists.choose && (await answersOf(id, lists.choose)),
   };
-  print(invocation, await callHub<Card>('card_press', press), ({ outcome, state }) => printable(outcome ?? state));
+  const card = await callHub<Card>('card_press', press);
+  print(invocation, card, [printable(card.outcome ?? card.state)]);
 }

@@ -1,5 +1,7 @@
 /** The press that turns autopilot on or off. */
+
 import * as z from 'zod';
+import { counted } from '../../core/text.ts';
 import { wireTime } from '../../protocol/snapshot.ts';
 import { type Action, action } from '../action.ts';
 import type { Caller } from '../caller.ts';
@@ -8,7 +10,6 @@ import type { AutopilotTable } from './autopilot-table.ts';
 import { PRESS } from './controls.ts';
 import { baseIn } from './launch.ts';
 import type { RunParts } from './parts.ts';
-import { counted } from './wording.ts';
 
 const input = z.object({
   on: z.boolean(),

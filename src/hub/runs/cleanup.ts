@@ -1,5 +1,7 @@
 /** The press that removes worktrees. Only a card that has listed a loss can cause it. */
+
 import * as z from 'zod';
+import { counted } from '../../core/text.ts';
 import { type Action, action } from '../action.ts';
 import type { PlanWorktree } from '../board/service.ts';
 import type { Caller } from '../caller.ts';
@@ -8,7 +10,6 @@ import { PRESS } from './controls.ts';
 import { lossesIn } from './evidence.ts';
 import type { RunParts } from './parts.ts';
 import { LIVE, nameOf, OVER } from './run-table.ts';
-import { counted } from './wording.ts';
 
 const input = z.object({
   workspaceRoot: z.string().max(4096).optional(),

@@ -1,8 +1,8 @@
 /** What git says of a run's work, for the person who decides on it. */
-import { printable } from '../../core/text.ts';
+import { counted, printable } from '../../core/text.ts';
 import { git } from '../git/run.ts';
 import { inspectWorktree, type Worktree } from '../git/worktree.ts';
-import { counted, firstOf } from './wording.ts';
+import { firstOf } from './wording.ts';
 
 const MOST_LISTED = 40;
 /** A larger change is better read in the person's own tools. */

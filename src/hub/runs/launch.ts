@@ -1,5 +1,7 @@
 /** The launch press: one run for each plan. */
+
 import * as z from 'zod';
+import { counted } from '../../core/text.ts';
 import type { PlanDetail } from '../../protocol/board.ts';
 import type { Run } from '../../protocol/cards.ts';
 import { type Action, action, type Call } from '../action.ts';
@@ -12,7 +14,6 @@ import { providerFor } from './providers.ts';
 import { nameOf, type RunRecord } from './run-table.ts';
 import type { Runs } from './runs.ts';
 import { SETTINGS, type Templates, templateName } from './templates.ts';
-import { counted } from './wording.ts';
 
 const input = z.object({
   plans: z.array(z.string().max(100)).min(1).max(10).describe('Plan ids'),

@@ -2,6 +2,7 @@
 import { existsSync, watch } from 'node:fs';
 import { basename, dirname } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { counted } from '../../core/text.ts';
 import type { Card, CardPress } from '../../protocol/cards.ts';
 import { messageOf } from '../../protocol/errors.ts';
 import { KeyGuard } from '../key-guard.ts';
@@ -39,7 +40,7 @@ export class CardsPanel {
   /** For the list's header. */
   badge(): Line {
     const count = this.#cards.filter(({ state }) => state === 'open' || state === 'held').length;
-    return count > 0 ? [span(' · '), span(`${count} card${count === 1 ? '' : 's'} (c)`, 'amber')] : [];
+    return count > 0 ? [span(' · '), span(`${counted(count, 'card')} (c)`, 'amber')] : [];
   }
 
   /** The screen under the list's header, while the cards are on show. */
