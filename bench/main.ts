@@ -4,14 +4,8 @@ import { parseArgs } from 'node:util';
 import { setup } from '../test/support/tools.ts';
 import { hugeTranscript, prompts } from './answer.ts';
 import { bars } from './bars.ts';
-
-
 import { board } from './board.ts';
-
-
 import { cards } from './cards.ts';
-
-
 import { commands, tui } from './commands.ts';
 import { federation } from './federation.ts';
 import { recording, timeline } from './history.ts';

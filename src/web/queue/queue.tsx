@@ -13,7 +13,7 @@ const SETTLED_SHOWN = 10;
 const TONES: Partial<Record<CardState, Tone>> = { done: 'good', couldnt: 'alarm', unknown: 'alarm' };
 
 export function useCards(): Loaded<CardList> {
-  const cards = useLoaded(() => call<CardList>('cards_list', { settled: SETTLED_SHOWN }), [], ['cards']);
+  const cards = useLoaded(() => call<CardList>('cards_list', { settled: SETTLED_SHOWN, quick: true }), [], ['cards']);
   const waiting = cards.value?.cards ?? [];
   const unanswerable = waiting.filter(({ prompt }) => prompt?.answers.length === 0).map(({ id }) => id);
   // The hook that makes a prompt answerable can come just after the status, and may change no session.
