@@ -51,7 +51,10 @@ function fill(world: World, reader: string, sender: string): void {
 
 export async function* messages({ world }: Stage): AsyncGenerator<Figure> {
   const sessions = [await StandInClaude.launch(world), await StandInClaude.launch(world)] as const;
-  for (const claude of sessions) claude.record({ status: 'busy' });
+  for (const claude of sessions) {
+    claude.log({ type: 'assistant', message: { role: 'assistant', content: 'word '.repeat(400) } });
+    claude.record({ status: 'busy' });
+  }
   for (const stored of [0, STORED]) {
     const hub = await world.startServer('switchboard-hub', ['serve'], {});
     const [sender, reader] = [await connectAs(world, sessions[0]), await connectAs(world, sessions[1])];
@@ -59,11 +62,14 @@ export async function* messages({ world }: Stage): AsyncGenerator<Figure> {
     const suffix = `, ${stored.toLocaleString('en')} stored`;
     const timeOf = (act: () => Promise<unknown>) => sample(SAMPLES, () => timed(act));
     yield ms(`Floor: an MCP ping${suffix}`, await timeOf(sender.ping));
+    const beforeReads = cpuMsOf(hub.pid);
     yield ms(`\`agent_sessions\`${suffix}`, await timeOf(() => sender.call('agent_sessions')));
     yield ms(`\`agent_state\`${suffix}`, await timeOf(() => sender.call('agent_state', { address })));
     yield ms(`\`agent_read\`${suffix}`, await timeOf(() => sender.call('agent_read', { address })));
     yield ms(`\`events_watch\`${suffix}`, await timeOf(() => reader.call('events_watch')));
     yield ms(`An empty \`agent_inbox\`${suffix}`, await timeOf(() => reader.call('agent_inbox')));
+    const beforeMessages = cpuMsOf(hub.pid);
+    yield ms(`The hub's CPU for one read${suffix}`, [(beforeMessages - beforeReads) / (5 * SAMPLES)]);
     const arrivals = await sample(SAMPLES, async (index) => {
       const waiting = reader.call('agent_inbox', { timeoutMs: 10_000 });
       await sleep(20);
@@ -76,6 +82,7 @@ export async function* messages({ world }: Stage): AsyncGenerator<Figure> {
       return elapsed;
     });
     yield ms(`Message to a waiting reader${suffix}`, arrivals);
+    yield ms(`The hub's CPU for one message${suffix}`, [(cpuMsOf(hub.pid) - beforeMessages) / SAMPLES]);
     if (stored > 0) {
       await sleep(IDLE_MS);
       const before = cpuMsOf(hub.pid);

@@ -18,6 +18,10 @@ export function nameOf({ resolved_name, cwd, pid }: WireSession): string {
   return resolved_name || folderNameOf(cwd) || `pid ${pid}`;
 }
 
+export function blockOf(session: WireSession): AgentBlock | undefined {
+  return session[session.agent as keyof WireSession] as AgentBlock | undefined;
+}
+
 /** Its main thread waits for a prompt. */
 export function isAtRest({ status }: Peer): boolean {
   return status === 'idle' || status === 'delegating';
@@ -31,7 +35,7 @@ export function requireLocal(peer: Peer): Peer {
 
 function sessionPeer(session: WireSession): Peer {
   const { agent: provider = 'unknown', cwd, status, suspended, remote } = session;
-  const conversation = (session[provider as keyof WireSession] as AgentBlock | undefined)?.session_id;
+  const conversation = blockOf(session)?.session_id;
   const address = selectorOf(session);
   return { address, kind: 'session', provider, name: nameOf(session), cwd, status, conversation, suspended, remote };
 }

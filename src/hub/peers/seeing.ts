@@ -3,12 +3,14 @@ import * as z from 'zod';
 import type { Spending } from '../../history/usage/spending.ts';
 import { messageOf } from '../../protocol/errors.ts';
 import { sessionSchema } from '../../protocol/snapshot.ts';
+import type { Agent } from '../../seams/agents/agent.ts';
+import { lastReplies } from '../../seams/agents/last-reply.ts';
 import { type Action, action } from '../action.ts';
 import { HubError } from '../errors.ts';
 import { isGranted } from '../grants.ts';
 import { Signal, waitFor } from '../signal.ts';
 import type { Courier, PostOffice } from './courier.ts';
-import { requireLocal } from './directory.ts';
+import { blockOf, requireLocal } from './directory.ts';
 import { addressField, waitField } from './fields.ts';
 import type { Peer } from './service.ts';
 
@@ -27,7 +29,11 @@ function withinLimit(replies: readonly string[]) {
   return { replies: kept };
 }
 
-export function seeingActions({ hub, directory, workers }: PostOffice, courier: Courier): Action[] {
+export function seeingActions(
+  { hub, directory, workers }: PostOffice,
+  courier: Courier,
+  agents: readonly Agent[],
+): Action[] {
   let spending: Promise<Spending> | undefined;
   const anyChange = new Signal();
   directory.changed.on(() => anyChange.emit());
@@ -38,6 +44,15 @@ export function seeingActions({ hub, directory, workers }: PostOffice, courier: 
     const session = directory.sessionAt(peer.address);
     const worker = session ? undefined : directory.workerAt(peer.address);
     return { ...peer, since: session?.status_since, headless: session?.headless, parent: worker?.parent };
+  }
+
+  async function repliesOf(address: string, count: number): Promise<string[]> {
+    const session = directory.sessionAt(address);
+    if (!session) return workers.replies(address, count);
+    const agent = agents.find(({ name }) => name === session.agent);
+    // A transcript can be read here in less time than it takes to ask the daemon.
+    if (agent?.replyIn) return lastReplies(agent, blockOf(session)?.transcript, count);
+    return (await hub.daemon.ask({ cmd: 'replies', pid: session.pid, started_at: session.started_at, count })).replies;
   }
 
   async function figuresOf({ address }: Peer) {
@@ -94,12 +109,7 @@ export function seeingActions({ hub, directory, workers }: PostOffice, courier: 
       readOnly: true,
       async run({ address: wanted, last }, { caller }) {
         const { address, status } = requireLocal(directory.resolve(wanted, caller));
-        const { pid, started_at } = directory.sessionAt(address) ?? {};
-        const replies =
-          pid && started_at
-            ? (await hub.daemon.ask({ cmd: 'replies', pid, started_at, count: last })).replies
-            : workers.replies(address, last);
-        return { address, status, ...withinLimit(replies) };
+        return { address, status, ...withinLimit(await repliesOf(address, last)) };
       },
     }),
     action({

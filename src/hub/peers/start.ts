@@ -34,7 +34,7 @@ export function startPeers(hub: HubContext, workers: Workers, agents: readonly A
   post.arrived.on(() => housekeeper.tidyIfDue());
   hub.registry.add(
     ...capabilityActions(office, agents),
-    ...seeingActions(office, post.courier),
+    ...seeingActions(office, post.courier, agents),
     ...messagingActions(office, post),
   );
   return {
