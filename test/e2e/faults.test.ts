@@ -191,7 +191,8 @@ describe('when the clock', () => {
 
   test('is set back, hooks still count, statuses keep their age, and only news is told', async ({ world }) => {
     const told = world.write('told', '');
-    const command = `echo >>${told}`;
+    const command = `echo $SWITCHBOARD_SELECTOR >>${told}`;
+    const toldOf = () => [...readFileSync(told, 'utf8').matchAll(/pid:(\d+)/g)].map(([, pid]) => Number(pid));
     world.write('.config/switchboard/config.json', JSON.stringify({ notifications: { command, delay: '1ms' } }));
     const [worker, waiter] = [await StandInClaude.launch(world), await StandInClaude.launch(world)];
     const clock = fakeClock(world, '+0');
@@ -202,7 +203,7 @@ describe('when the clock', () => {
     await until(() => Date.now() - Date.parse(daemon.log().slice(0, 24)) > 5500);
     await waiter.hook('PermissionRequest', { tool_name: 'Bash', tool_input: { command: 'ls' } });
     const before = await world.row(waiter.pid, { status: 'permission' });
-    await until(() => readFileSync(told, 'utf8') === '\n');
+    await until(() => toldOf().length > 0);
 
     clock.set('-1h');
     await logged(daemon, 'clock: set back by 3600 s');
@@ -210,11 +211,12 @@ describe('when the clock', () => {
     await world.row(worker.pid, { status: 'idle' });
     const after = await world.row(waiter.pid, { status: 'permission', started_at: before.started_at });
     expect(Date.parse(before.status_since) - Date.parse(after.status_since)).toBeCloseTo(HOUR_MS, -3);
-    await waiter.hook('Stop');
-    await world.row(waiter.pid, { status: 'idle' });
     await worker.hook('UserPromptSubmit');
     await worker.hook('PermissionRequest', { tool_name: 'Bash', tool_input: { command: 'ls' } });
-    await until(() => readFileSync(told, 'utf8') === '\n\n');
+    await until(() => toldOf().includes(worker.pid));
+    expect(toldOf()).toEqual([waiter.pid, worker.pid]);
+    await waiter.hook('Stop');
+    await world.row(waiter.pid, { status: 'idle' });
     expect(daemon.log()).not.toContain('internal error');
   });
 

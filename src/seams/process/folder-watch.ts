@@ -60,11 +60,11 @@ function watch(path: string, mask: number, entry: string | undefined, changed: (
   }
 
   function poll(refusal: unknown): Stop {
-    // File times are coarse, so each change is told twice.
     let [last, beforeLast] = [fingerprint(path, mask, entry), ''];
     function look(): void {
       const now = fingerprint(path, mask, entry);
-      const isNews = now !== last || now !== beforeLast;
+      // File times are coarse and may hide a second write, so a write is told twice.
+      const isNews = now !== last || (mask & IN.MODIFY && now !== beforeLast);
       [last, beforeLast] = [now, last];
       if (isNews) changed();
     }
