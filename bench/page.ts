@@ -8,6 +8,7 @@ import type { Figure } from './report.ts';
 import { type Stage, sample, timed } from './stage.ts';
 
 const PLANS = 5000;
+const MOVES = 20;
 const SCROLLED_FRAMES = 300;
 const IDLE_SECONDS = 10;
 
@@ -42,15 +43,17 @@ function scrollFramesMs(page: Page): Promise<number[]> {
   }, SCROLLED_FRAMES);
 }
 
-async function idlePercent(page: Page): Promise<number> {
+/** Returns what measures the CPU time of the page's main thread, which a busy machine does not inflate. */
+async function cpuMeter(page: Page) {
   const devtools = await page.context().newCDPSession(page);
   await devtools.send('Performance.enable', { timeDomain: 'threadTicks' });
-  const busySeconds = async () =>
+  const seconds = async () =>
     (await devtools.send('Performance.getMetrics')).metrics.find(({ name }) => name === 'TaskDuration')?.value ?? 0;
-  await sleep(2000);
-  const before = await busySeconds();
-  await sleep(IDLE_SECONDS * 1000);
-  return (100 * ((await busySeconds()) - before)) / IDLE_SECONDS;
+  return async <Result>(work: () => Promise<Result>): Promise<[ms: number, result: Result]> => {
+    const before = await seconds();
+    const result = await work();
+    return [1000 * ((await seconds()) - before), result];
+  };
 }
 
 export async function* page({ world }: Stage): AsyncGenerator<Figure> {
@@ -74,12 +77,18 @@ export async function* page({ world }: Stage): AsyncGenerator<Figure> {
         shown.push(await moveMs(tab, index % 2 ? 'ArrowLeft' : 'ArrowRight'));
         await (await confirmed).finished();
       });
-    const confirmed = await sample(20, move, 300);
+    const cpuOf = await cpuMeter(tab);
+    const [moving, confirmed] = await cpuOf(() => sample(MOVES, move, 300));
     yield { name: 'Page: a move, until it is drawn', unit: 'ms', samples: shown };
     yield { name: 'Page: a move, until the board is read back', unit: 'ms', samples: confirmed };
-    yield { name: 'Page: a frame while that column scrolls', unit: 'ms', samples: await scrollFramesMs(tab) };
+    yield { name: 'Page: CPU for a move and its reads', unit: 'ms', samples: [moving / MOVES] };
+    const [scrolling, frames] = await cpuOf(() => scrollFramesMs(tab));
+    yield { name: 'Page: a frame while that column scrolls', unit: 'ms', samples: frames };
+    yield { name: 'Page: CPU for that frame', unit: 'ms', samples: [scrolling / SCROLLED_FRAMES] };
     await show(tab, 'Now');
-    yield { name: 'Page: idle, its main thread', unit: '% CPU', samples: [await idlePercent(tab)] };
+    await sleep(2000);
+    const [idle] = await cpuOf(() => sleep(IDLE_SECONDS * 1000));
+    yield { name: 'Page: idle CPU, with ages ticking', unit: 'ms/min', samples: [(60 * idle) / IDLE_SECONDS] };
   } finally {
     await browser.close();
     await hub.call('workspace_remove', { workspaceRoot });

@@ -12,7 +12,7 @@ import type { World } from '../../test/support/world.ts';
 
 export const FEATURED_PLAN = 'Let shoppers save a cart';
 
-const commit = (file: string, message: string) => ({ sh: `seq 40 >>${file}; git add .; git commit -qm '${message}'` });
+const commit = (file: string, message: string) => ({ sh: `seq 90 >>${file}; git add .; git commit -qm '${message}'` });
 
 const PLANS: readonly [title: string, column: ColumnId, complexity: number, tags: string][] = [
   ['Let shoppers save a cart for later', 'CREATED', 6, 'cart'],

@@ -5,7 +5,7 @@ import { peer } from '../support/peers.ts';
 import { configureWorkers, heardByWorkers, onPrompt, STAND_IN_PROVIDER } from '../support/workers.ts';
 import { show } from './support/browser.ts';
 import { laneOf, planOf, workspaceWith } from './support/page-board.ts';
-import { button, cardOf, eventually, expectNoMarkup, MARKUP, test } from './support/page-test.ts';
+import { button, cardOf, eventually, expectNoMarkup, MARKUP, press, test } from './support/page-test.ts';
 import { RealClaude } from './support/real-claude.ts';
 
 async function launch(page, title, agent) {
@@ -42,19 +42,18 @@ test('a plan goes from the page to real Claude Code, and back through review to 
 
   await show(page, 'Now');
   await page.locator('.sessions').getByText('needs you').waitFor();
-  await button(cardOf(page, command), 'Allow once').click();
+  await press(cardOf(page, command), 'Allow once');
   await cardOf(page, 'greeting.txt  +1 -0').waitFor();
   await show(page, 'Board');
   await plan.getByText('1 commit ahead').waitFor();
   await plan.getByText('ready for review').waitFor();
 
   await show(page, 'Now');
-  await button(page, 'The diff').click();
   await page.getByText('+hello').waitFor();
-  await button(cardOf(page, 'Add a greeting'), 'Approve').click();
+  await press(cardOf(page, 'Add a greeting'), 'Approve');
   await cardOf(page, 'run_sync').waitFor();
   expect(existsSync(`${root}/greeting.txt`)).toBe(false);
-  await button(cardOf(page, 'run_sync'), 'Merge').click();
+  await press(cardOf(page, 'run_sync'), 'Merge');
   await page.getByText('Nothing needs you').waitFor();
   await show(page, 'Board');
   await planOf(laneOf(page, 'Completed'), 'Greet the visitor').waitFor();
@@ -72,7 +71,7 @@ test('a run is stopped, continued and sent back, and a refused merge says why', 
   daemon: _,
 }) => {
   configureWorkers(world);
-  onPrompt(world, 'Mend it', { sh: "echo '<b>one</b>' >file" }, { say: MARKUP }, { hang: true });
+  onPrompt(world, 'Mend it', { sh: "(echo '<b>one</b>'; seq 200) >file" }, { say: MARKUP }, { hang: true });
   onPrompt(world, 'Carry on', { sh: `git add file; git commit -qm '<b>One</b>'` }, { say: MARKUP });
   onPrompt(world, 'Make it two', { sh: 'echo two >file; git commit -qam Two' });
   const { path: root } = await workspaceWith(world, 'project', { plan: `# ${MARKUP}\n\nMend it` });
@@ -80,8 +79,8 @@ test('a run is stopped, continued and sent back, and a refused merge says why', 
   await launch(page, MARKUP, STAND_IN_PROVIDER);
   await planOf(page, MARKUP).getByText('working').waitFor();
   await planOf(page, MARKUP).getByText('dirty').click();
-  await button(page, 'Stop').click();
-  await button(page, 'Continue').click();
+  await press(page, 'Stop');
+  await press(page, 'Continue');
   await page.getByRole('link', { name: 'Go to the queue' }).click();
 
   await page.getByRole('button', { name: 'Last reply' }).click();
@@ -89,22 +88,25 @@ test('a run is stopped, continued and sent back, and a refused merge says why', 
   const gate = cardOf(page, '<b>One</b>');
   await button(gate, 'The diff').click();
   await gate.getByText('+<b>one</b>').waitFor();
-  await button(gate, 'Send back').click();
+  await eventually(async () => {
+    await button(gate, 'Send back').click();
+    return gate.locator('input:invalid:focus').count();
+  }).toBe(1);
   await page.keyboard.type('Make it two');
   await expectNoMarkup(page);
-  await button(gate, 'Send back').click();
-  await button(cardOf(page, '2 commits'), 'Approve').click();
+  await press(gate, 'Send back');
+  await press(cardOf(page, '2 commits'), 'Approve');
   expect(heardByWorkers(world).at(-1).text).toContain('Make it two');
 
   world.write('project/file', 'mine\n');
-  await button(page, 'Merge').click();
+  await press(page, 'Merge');
   await page
     .getByRole('status')
     .getByText(/^Couldn't merge.*file/s)
     .waitFor();
   expect(readFileSync(`${root}/file`, 'utf8')).toBe('mine\n');
   rmSync(`${root}/file`);
-  await button(page, 'Merge').click();
+  await press(page, 'Merge');
   await page.getByRole('status').getByText('Done: merge').waitFor();
   expect(readFileSync(`${root}/file`, 'utf8')).toBe('two\n');
   await expectNoMarkup(page);
@@ -122,7 +124,7 @@ test("an agent's proposal is pressed, and a dispatched card follows its seat", a
   const page = await browser.open();
   await cardOf(page, 'from <b>lead</b>').getByText(MARKUP).waitFor();
   await expectNoMarkup(page);
-  await button(page, 'Do it').click();
+  await press(page, 'Do it');
   await show(page, 'Board');
   await button(page, 'Turn off').click();
   await eventually(async () => (await hub.call('runs_list')).autopilot).toEqual([]);

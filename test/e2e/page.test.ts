@@ -13,7 +13,7 @@ import { openAgents, staged } from '../support/terminal-conformance.ts';
 import { SharedProcessStage } from '../support/terminal-stand-ins.ts';
 import { PHONE, show } from './support/browser.ts';
 import { ConfinedWorld, OTHER_USER, USER } from './support/confined-world.ts';
-import { button, cardOf, eventually, expectNoMarkup, MARKUP, test } from './support/page-test.ts';
+import { button, cardOf, eventually, expectNoMarkup, MARKUP, press, test } from './support/page-test.ts';
 
 async function asking(world, name, tool_input, tool_name = 'Bash') {
   const claude = await busyClaude(world, {}, name);
@@ -195,12 +195,12 @@ describe('the queue', () => {
     ]);
     await eventually(() => page.title()).toBe('(1) Switchboard');
     await expectNoMarkup(page);
-    await button(page, 'Allow once').tap();
+    await press(page, 'Allow once', 'tap');
     expect(await long.decision()).toEqual({ behavior: 'allow' });
 
     const short = await asking(world, 'builder', { command: 'make' });
     await cardOf(page, 'make').getByRole('textbox').fill('Use ninja');
-    await button(cardOf(page, 'make'), 'Deny').tap();
+    await press(cardOf(page, 'make'), 'Deny', 'tap');
     expect(await short.decision()).toEqual({ behavior: 'deny', message: 'Use ninja' });
     await page.getByText('Nothing needs you').waitFor();
   });

@@ -1,12 +1,11 @@
-/** What a review or sync card would merge, for a person who has no terminal at hand. */
+/** A change too long for its review or sync card to quote, for a person who has no terminal at hand. */
 import * as z from 'zod';
 import type { RunList } from '../../protocol/cards.ts';
 import type { PageDiff } from '../../protocol/page.ts';
 import { type Action, action } from '../action.ts';
 import { HubError } from '../errors.ts';
-import { git } from '../git/run.ts';
 import type { Registry } from '../registry.ts';
-import { PLAIN_DIFF } from '../runs/evidence.ts';
+import { diffOf } from '../runs/evidence.ts';
 
 const MAX_CHARACTERS = 200_000;
 
@@ -21,8 +20,7 @@ export function diffAction(registry: Registry): Action {
       const { runs } = (await registry.call('runs_list', {}, call)) as RunList;
       const run = runs.find((candidate) => candidate.id === id);
       if (!run) throw new HubError('NOT_FOUND', `no run has the id ${id}`);
-      const range = `refs/heads/${run.base}...${commit}`;
-      const diff = await git(run.workspaceRoot, 'diff', ...PLAIN_DIFF, '--no-color', range, '--');
+      const diff = await diffOf(run.workspaceRoot, run.base, commit);
       return { diff: diff.slice(0, MAX_CHARACTERS), isCut: diff.length > MAX_CHARACTERS };
     },
   });

@@ -44,8 +44,8 @@ function sessionActions({ daemon }: HubContext, workers: Workers) {
       readOnly: true,
       access: 'out',
       async run({ address }): Promise<PageReply> {
-        const { worker } = select(daemon.sessions(), address);
-        if (worker) return { reply: workers.replies(worker, 1).at(-1) };
+        const { worker, remote } = select(daemon.sessions(), address);
+        if (worker && !remote) return { reply: workers.replies(worker, 1).at(-1) };
         const { replies } = await daemon.ask({ cmd: 'replies', ...identityOf(address), count: 1 });
         return { reply: replies.at(-1) };
       },
@@ -61,7 +61,7 @@ function sessionActions({ daemon }: HubContext, workers: Workers) {
   ];
 }
 
-/** No port is open until a link is asked for, or while no login is left. */
+/** No port is open until a link is asked for, unless a login is left from before. */
 export async function startPage(hub: HubContext, workers: Workers): Promise<void> {
   const logins = new Logins(hub.store);
   const listener = new PageListener(hub.store, pageApp(hub, logins));

@@ -8,7 +8,7 @@ const MOST_LISTED = 40;
 /** A larger change is better read in the person's own tools. */
 const MOST_QUOTED = { lines: 150, characters: 20_000 };
 /** The repository's own settings could otherwise hide a change. */
-export const PLAIN_DIFF = ['--no-ext-diff', '--no-textconv', '--no-renames', '--ignore-submodules=none'];
+const PLAIN_DIFF = ['--no-ext-diff', '--no-textconv', '--no-renames', '--ignore-submodules=none'];
 
 export interface FileChange {
   readonly path: string;
@@ -50,6 +50,10 @@ function section(heading: string, items: readonly string[]): string[] {
   return items.length > 0 ? [heading, ...firstOf(items, MOST_LISTED).map((item) => `  ${printable(item)}`)] : [];
 }
 
+export function diffOf(root: string, base: string, commit: string): Promise<string> {
+  return git(root, 'diff', ...PLAIN_DIFF, '--no-color', `refs/heads/${base}...${commit}`, '--');
+}
+
 /** Nothing if it is too long for a card. */
 async function patchOf(
   { root, baseBranch }: Worktree,
@@ -57,7 +61,7 @@ async function patchOf(
   changes: readonly FileChange[],
 ): Promise<string> {
   if (!(linesIn(changes) <= MOST_QUOTED.lines)) return '';
-  const patch = await git(root, 'diff', ...PLAIN_DIFF, '--no-color', `refs/heads/${baseBranch}...${commit}`, '--');
+  const patch = await diffOf(root, baseBranch, commit);
   return patch.length <= MOST_QUOTED.characters ? patch.replace(/^index .*\n(--- .*\n\+\+\+ .*\n)?/gm, '') : '';
 }
 

@@ -40,7 +40,9 @@ export function Request({ card, onPressed }: { card: Card; onPressed(): unknown 
   const noteField = useRef<HTMLInputElement>(null);
   const { isBusy, start } = useAttempt();
   const takingNote = choices.filter(({ note }) => note).map(({ label }) => label.toLowerCase());
-  const Details = request?.action === 'config_edit' ? Diff : Quote;
+  const hasDiff = !prompt && /^@@ /m.test(details ?? '');
+  const Details = hasDiff ? Diff : Quote;
+  const repeatsQuestions = details === questions.map(({ question }) => question).join('\n');
   const title = printable(sentence(card.words));
 
   const press = (choice: CardChoice) => {
@@ -72,8 +74,8 @@ export function Request({ card, onPressed }: { card: Card; onPressed(): unknown 
       </header>
       <h3>{title}</h3>
       {!prompt && <p class="prose">{visible(card.why)}</p>}
-      {details && questions.length === 0 && <Details text={details} />}
-      {request && (kind === 'gate' || kind === 'sync') && <RunDiff request={request} />}
+      {details && !repeatsQuestions && <Details text={details} />}
+      {request && !hasDiff && (kind === 'gate' || kind === 'sync') && <RunDiff request={request} />}
       {request && <Frozen request={request} />}
       {questions.map((question, index) => (
         <Question

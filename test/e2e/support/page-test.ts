@@ -23,3 +23,20 @@ export async function expectNoMarkup(page): Promise<void> {
 export const eventually = (read) => expect.poll(read, { timeout: 30_000 });
 export const button = (within, name) => within.getByRole('button', { name, exact: true });
 export const cardOf = (page, text) => page.getByRole('article').filter({ hasText: text });
+
+/** A button that moves just as it is clicked ignores the click, so this tries again, as a person would. */
+export async function press(within, name, how = 'click'): Promise<void> {
+  const target = button(within, name);
+  const page = target.page();
+  let isSent = false;
+  const onRequest = (request) => {
+    isSent ||= /\/(card_press|run_\w+)$/.test(request.url());
+  };
+  page.on('request', onRequest);
+  while (!isSent) {
+    await target[how]();
+    // Answered only after the click's own request has been reported.
+    await page.evaluate(() => fetch('/icon.svg').then(() => {}));
+  }
+  page.off('request', onRequest);
+}
