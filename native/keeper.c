@@ -1,6 +1,9 @@
 // switchboard-keeper PARENT PROGRAM [ARGUMENT...]
 // Runs a program, and leaves nothing of it behind once it exits, PARENT dies or SIGTERM comes. As a subreaper it
 // stays above every descendant, even one that has made itself a daemon.
+//
+// switchboard-keeper --tie PARENT PROGRAM [ARGUMENT...]
+// Becomes a program from the PATH, which is killed when PARENT dies. What that has started is left alone.
 #define _GNU_SOURCE
 #include <dirent.h>
 #include <errno.h>
@@ -59,8 +62,16 @@ static long now_ms(void) {
   return now.tv_sec * 1000 + now.tv_nsec / 1000000;
 }
 
+static int tie(pid_t parent, char **command) {
+  if (prctl(PR_SET_PDEATHSIG, SIGKILL) || getppid() != parent) return 1;
+  execvp(command[0], command);
+  fprintf(stderr, "switchboard-keeper: cannot run %s: %s\n", command[0], strerror(errno));
+  return 127;
+}
+
 int main(int argc, char **argv) {
   if (argc < 3) return 2;
+  if (argc > 3 && !strcmp(argv[1], "--tie")) return tie(atoi(argv[2]), argv + 3);
   sigset_t awaited, original;
   sigemptyset(&awaited);
   const int signals[] = {SIGCHLD, SIGTERM, SIGINT, SIGHUP};

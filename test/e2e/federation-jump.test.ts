@@ -67,9 +67,12 @@ test('W10: on sway, a remote session opened by ssh in foot is focused, and has t
   await untilInFront(stage, local);
 });
 
-test('an ssh in a local tmux has its pane selected', async ({ world, host }) => {
+test('an ssh in a local tmux has its pane selected, over IPv4 and IPv6', async ({ world, host }) => {
   const [box, stage] = [await host('box'), await staged(new TmuxStage(world, 'sway'))];
-  const [alpha, beta] = [await openRemote(stage, box, 'alpha'), await openRemote(stage, box, 'beta')];
+  const [alpha, beta] = [
+    await openRemote(stage, box, 'alpha'),
+    await openRemote(stage, box, 'beta', await box.addIpv6()),
+  ];
   await stage.lookAway();
   await world.startDaemon(['-remote', 'box']);
   await expectJump(stage, alpha);

@@ -29,6 +29,7 @@ export async function remoteStream(invocation: Invocation): Promise<void> {
   await askAt(socketPath)({ cmd: 'announce-bindings' });
   exitWithReader();
   for await (const frame of replies(socketPath, { cmd: 'subscribe-frames' })) {
-    if (!process.stdout.write(`${printableJson(frame)}\n`)) await once(process.stdout, 'drain');
+    const line = printableJson({ ...(frame as object), sent_at: new Date() });
+    if (!process.stdout.write(`${line}\n`)) await once(process.stdout, 'drain');
   }
 }

@@ -12,6 +12,9 @@ import type { Exports, Surroundings } from '../remotes.ts';
 import { Announcer } from './announcer.ts';
 import { hostnameSchema, type Login, MAX_FRAME_BYTES, MAX_LOGINS } from './wire.ts';
 
+/** Room for the `sent_at` that `remote-stream` adds. */
+const STAMP_BYTES = 64;
+
 function withoutChildren(row: WireSession): WireSession {
   const graph = row.agent_graph;
   return graph ? { ...row, agent_graph: { ...graph, complete: false, nodes: graph.nodes.slice(0, 1) } } : row;
@@ -24,7 +27,7 @@ export function encodeFrame(host: string, snapshot: Snapshot, logins: ReadonlyMa
     return Buffer.from(`${printableJson({ host, snapshot: { ...snapshot, sessions } })}\n`);
   };
   const whole = encode(snapshot.sessions);
-  return whole.length <= MAX_FRAME_BYTES ? whole : encode(snapshot.sessions.map(withoutChildren));
+  return whole.length + STAMP_BYTES <= MAX_FRAME_BYTES ? whole : encode(snapshot.sessions.map(withoutChildren));
 }
 
 export class Exporter implements Exports {

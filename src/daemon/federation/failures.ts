@@ -59,6 +59,11 @@ export function failure(destination: string, cause: FailureCause, message: strin
 /** By OpenSSH's words, the shells', and those of both Switchboards. The first match counts. */
 const SIGNS: readonly { code?: number; words: RegExp; cause: FailureCause; message: string }[] = [
   {
+    words: /^switchboard-keeper: cannot run ssh/,
+    cause: 'start',
+    message: "ssh cannot be run: it is not on the daemon's PATH; install OpenSSH's client",
+  },
+  {
     code: SSH_FAILED,
     words: /REMOTE HOST IDENTIFICATION HAS CHANGED|REVOKED HOST KEY/,
     cause: 'changed_host_key',

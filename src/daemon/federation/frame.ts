@@ -13,6 +13,8 @@ export type RawRow = { readonly pid: number; readonly started_at: string } & Rea
 export interface Frame {
   readonly host: string;
   readonly rows: readonly RawRow[];
+  /** By its host's clock. NaN if it does not say. */
+  readonly sentAt: number;
 }
 
 function isObject(value: unknown): value is Record<string, unknown> {
@@ -49,7 +51,7 @@ export function parseFrame(line: string): Frame | undefined {
     const what = line.includes('{') ? 'a line that is no frame' : `"${quoted(line)}" in place of a frame`;
     throw invalid(`${what}; the shell's start-up files there must print nothing for an SSH command`);
   }
-  const { host, snapshot, closeout } = frame;
+  const { host, snapshot, closeout, sent_at } = frame;
   if (!v.is(hostnameSchema, host)) throw invalid(`a frame whose host is ${shown(host)}, not a lower-case hostname`);
   if (snapshot === undefined && closeout) return undefined;
   if (!isObject(snapshot)) throw invalid('a frame with no snapshot');
@@ -59,5 +61,5 @@ export function parseFrame(line: string): Frame | undefined {
     throw new Refusal('schema_mismatch', message);
   }
   if (typeof updated_at !== 'string') throw invalid('a snapshot with no updated_at');
-  return { host, rows: checkedRows(sessions) };
+  return { host, rows: checkedRows(sessions), sentAt: v.is(startSchema, sent_at) ? Date.parse(sent_at) : Number.NaN };
 }

@@ -5,7 +5,7 @@ import { wireTime } from '../../protocol/snapshot.ts';
 import { destinationFault, failure, quoted, Refusal } from './failures.ts';
 import { type Frame, parseFrame } from './frame.ts';
 import { Pace } from './pace.ts';
-import { runSsh } from './ssh.ts';
+import { hasMaster, runSsh } from './ssh.ts';
 
 /** A try that starts this long after the break and fails confirms the loss. An earlier one may meet a brief outage. */
 const OUTAGE_MS = 2500;
@@ -41,6 +41,7 @@ export class Link {
   #failures = 0;
   #loginFailures = 0;
   #briefLinks = 0;
+  #refusesOwnLogin = false;
   #run: AbortController | undefined;
   #retry: { readonly timer: NodeJS.Timeout; readonly at: number } | undefined;
   #hold: NodeJS.Timeout | undefined;
@@ -94,12 +95,25 @@ export class Link {
     starts = starts.then(() => new Promise(setImmediate));
     await starts;
     if (signal.aborted) return;
-    const take = (line: string) => this.#take(line, signal);
     const startedAt = performance.now();
-    const ending = await runSsh({ destination: this.destination, pace: this.#pace, signal, take });
+    const ending = await this.#stream(signal);
     if (signal.aborted) return;
     run.abort();
     this.#ended(ending, startedAt);
+  }
+
+  /**
+   * The person's shared connection is the last resort: their login cannot end while the link is on it, and ssh's
+   * checks for a silent network do not apply there.
+   */
+  async #stream(signal: AbortSignal): Promise<HostFailure> {
+    const { destination } = this;
+    const take = (line: string) => this.#take(line, signal);
+    const run = (isShared: boolean) => runSsh({ destination, isShared, pace: this.#pace, signal, take });
+    if (this.#refusesOwnLogin && (await hasMaster(destination, signal))) return run(true);
+    const ending = await run(false);
+    this.#refusesOwnLogin = ending.cause === 'authentication';
+    return this.#refusesOwnLogin && (await hasMaster(destination, signal)) ? run(true) : ending;
   }
 
   async #take(line: string, signal: AbortSignal): Promise<void> {

@@ -6,6 +6,7 @@ import type { Question } from '../../protocol/requests.ts';
 import type { Stop } from '../../seams/process/native.ts';
 import { HOSTNAME } from '../publisher.ts';
 import type { Landing, Remotes, Surroundings } from '../remotes.ts';
+import { skewAfter } from './clock-skew.ts';
 import { quoted, Refusal } from './failures.ts';
 import type { Frame, RawRow } from './frame.ts';
 import { Link, type LinkEvents } from './link.ts';
@@ -25,6 +26,7 @@ interface Host {
   rows: ReadonlyMap<number, RemoteRow>;
   /** By the row's text, so that only what has changed is validated again. */
   reports: ReadonlyMap<string, Report>;
+  skewMs: number;
 }
 
 /** Nothing for one that is nested too deeply to write. */
@@ -123,7 +125,7 @@ export class RemoteHosts implements Remotes {
     }
     const holder = this.#hosts.get(hostname)?.link.destination;
     if (holder) throw new Refusal('duplicate_hostname', `${holder} has the same hostname, ${hostname}; ${advice}`);
-    this.#hosts.set(hostname, { link, rows: new Map(), reports: new Map() });
+    this.#hosts.set(hostname, { link, rows: new Map(), reports: new Map(), skewMs: 0 });
   }
 
   #release(hostname: string): void {
@@ -132,19 +134,23 @@ export class RemoteHosts implements Remotes {
     if (host) this.#replace(host, new Map());
   }
 
-  async #take({ host: hostname, rows }: Frame, pace: Pace, signal: AbortSignal): Promise<void> {
+  async #take({ host: hostname, rows, sentAt }: Frame, pace: Pace, signal: AbortSignal): Promise<void> {
     const host = this.#hosts.get(hostname);
+    if (!host) return;
+    const skewMs = skewAfter(host.skewMs, Date.now() - sentAt);
+    const known = skewMs === host.skewMs ? host.reports : undefined;
     const reports = new Map<string, Report>();
     for (const raw of rows) {
       pace.charge(() => {
         const text = textOf(raw);
         if (text === undefined) throw new Refusal('invalid_frame', 'it sent a session that is nested too deeply');
-        reports.set(text, host?.reports.get(text) ?? readReport(bounded(raw) as RawRow));
+        reports.set(text, known?.get(text) ?? readReport(bounded(raw) as RawRow, skewMs));
       });
       await pace.giveWay();
     }
-    if (!host || signal.aborted || host !== this.#hosts.get(hostname)) return;
+    if (signal.aborted || host !== this.#hosts.get(hostname)) return;
     host.reports = reports;
+    host.skewMs = skewMs;
     const rowFor = (report: Report) => [report.row.pid, this.#rowFor(hostname, report, host)] as const;
     pace.charge(() => this.#replace(host, new Map([...reports.values()].map(rowFor))), PUBLISH_MS);
   }

@@ -27,10 +27,11 @@ export interface Sighting {
 export const UNSIGHTED: Sighting = { placement: NOWHERE };
 
 /** A change is dated by this machine's clock, since notices compare it with times of their own. */
-function decisionOf({ status, status_since: since }: WireSession, before: RemoteRow | undefined): Decision {
+function decisionOf({ row, saidSince }: Report, before: RemoteRow | undefined): Decision {
+  const { status, status_since: since } = row;
   const now = Date.now();
   if (!before) return { status, since: Math.min(now, Date.parse(since ?? '') || now), decidedAt: now };
-  const isSame = before.wire.status === status && before.wire.status_since === since;
+  const isSame = before.wire.status === status && before.report.saidSince === saidSince;
   return isSame ? before.session.decision : { status, since: now, decidedAt: now };
 }
 
@@ -75,7 +76,7 @@ export class RemoteRow implements Listed, RemoteSession {
     const earlier = before ? { ...before.session, placement } : blank;
     this.session = {
       ...blank,
-      decision: decisionOf(row, before),
+      decision: decisionOf(report, before),
       prompts: promptsOf(row),
       limit: limitOf(row, before),
       failure: failure && { source: SOURCE, at: Date.parse(failure.observed_at), kind: failure.kind },

@@ -5,12 +5,15 @@ import { MAIN } from '../../core/session.ts';
 import { blockOf } from '../../protocol/agent-block.ts';
 import { lenient, parseOrNothing } from '../../protocol/json.ts';
 import { AGENTS_WITH_BLOCKS, sessionSchema, type WireSession } from '../../protocol/snapshot.ts';
+import { redated } from './clock-skew.ts';
 import type { RawRow } from './frame.ts';
 import { type Login, loginSchema, MAX_LOGINS } from './wire.ts';
 
 /** What a host says of one session. */
 export interface Report {
   readonly row: WireSession;
+  /** The status's date as its host gave it, which only a new status moves. */
+  readonly saidSince?: string;
   /** Nothing from a host that cannot tell, as the Go Switchboard cannot. */
   readonly logins?: readonly Login[];
 }
@@ -24,7 +27,7 @@ const AGENT_NAME = /^[\w.-]{1,40}$/;
 /** These are this machine's to say, or name things that exist only on the other. */
 const NOT_TAKEN = [
   ...['hostname', 'birth', 'focused', 'remote', 'unseen', 'navigable', 'observe_only', 'local_workspace'],
-  ...['wezterm', 'hyprland', 'herdr'],
+  ...['worker', 'wezterm', 'hyprland', 'herdr'],
 ];
 
 const loginsSchema = v.pipe(v.array(loginSchema), v.maxLength(MAX_LOGINS));
@@ -73,7 +76,8 @@ function nameOf(row: WireSession): string | undefined {
 }
 
 /** Takes a row that is `bounded`. */
-export function readReport(raw: RawRow): Report {
+export function readReport(said: RawRow, skewMs = 0): Report {
+  const raw = redated(said, skewMs);
   const entries = Object.entries(sessionSchema.entries).map(([key, schema]) => [
     key,
     raw[key] === undefined || NOT_TAKEN.includes(key) ? undefined : parseOrNothing(schema, raw[key]),
@@ -99,5 +103,5 @@ export function readReport(raw: RawRow): Report {
   };
   row.waiting_for = status === 'permission' ? (row.waiting_for ?? waitOf(row)) : undefined;
   row.resolved_name = nameOf(row);
-  return { row, logins: parseOrNothing(loginsSchema, raw.ssh_logins) };
+  return { row, saidSince: statusOf(said, taken)?.status_since, logins: parseOrNothing(loginsSchema, raw.ssh_logins) };
 }

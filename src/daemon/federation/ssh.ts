@@ -1,12 +1,15 @@
 /** One run of ssh. */
-import { type ChildProcessByStdio, spawn } from 'node:child_process';
+import { type ChildProcessByStdio, execFile, spawn } from 'node:child_process';
 import { once } from 'node:events';
+import { join } from 'node:path';
 import type { Readable } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { codeOf, messageOf } from '../../protocol/errors.ts';
+import { messageOf } from '../../protocol/errors.ts';
 import type { HostFailure } from '../../protocol/hosts.ts';
+import { DIST } from '../../protocol/installation.ts';
 import { LineSplitter } from '../../protocol/lines.ts';
 import { attempt } from '../../seams/process/files.ts';
+import { KEEPER } from '../../seams/process/keeper.ts';
 import { diagnose, failure, Refusal } from './failures.ts';
 import type { Pace } from './pace.ts';
 import { MAX_FRAME_BYTES } from './wire.ts';
@@ -23,12 +26,14 @@ const OPTIONS = [
   'ForwardX11=no',
   'PermitLocalCommand=no',
   'RemoteCommand=none',
-  // It may use a shared connection, but their logins must never come to depend on this one.
   'ControlMaster=no',
+  // Failures are told apart by what ssh says.
+  'LogLevel=INFO',
 ];
 
 /** ConnectTimeout, and as long again for the login and the first snapshot. */
 const FIRST_FRAME_MS = 20_000;
+const CHECK_MS = 5000;
 const KEPT_STDERR_LENGTH = 4096;
 const MAX_STDERR_BYTES = 256 * 1024;
 /** A ProxyCommand may hold the pipes after ssh has gone. */
@@ -38,19 +43,29 @@ type Ssh = ChildProcessByStdio<null, Readable, Readable>;
 
 export interface Run {
   readonly destination: string;
+  /** Whether it may go through the person's ControlMaster. */
+  readonly isShared: boolean;
   readonly pace: Pace;
   readonly signal: AbortSignal;
   /** May throw a Refusal. */
   take(line: string): Promise<void>;
 }
 
-function start(destination: string): Ssh {
-  const args = ['-n', '-T', ...OPTIONS.flatMap((option) => ['-o', option]), destination];
+function start({ destination, isShared }: Run): Ssh {
+  const options = isShared ? OPTIONS : [...OPTIONS, 'ControlPath=none'];
+  const ssh = ['ssh', '-n', '-T', ...options.flatMap((option) => ['-o', option]), destination];
   // Detached, so that nothing can prompt on the daemon's terminal, and its proxies end with it.
-  return spawn('ssh', [...args, 'switchboard-ctl', 'remote-stream'], {
+  return spawn(join(DIST, KEEPER), ['--tie', `${process.pid}`, ...ssh, 'switchboard-ctl', 'remote-stream'], {
     detached: true,
     stdio: ['ignore', 'pipe', 'pipe'],
     env: { ...process.env, SSH_ASKPASS_REQUIRE: 'never' },
+  });
+}
+
+/** Whether the person has a ControlMaster open to it. This makes no connection. */
+export function hasMaster(destination: string, signal: AbortSignal): Promise<boolean> {
+  return new Promise((resolve) => {
+    execFile('ssh', ['-O', 'check', destination], { signal, timeout: CHECK_MS }, (error) => resolve(!error));
   });
 }
 
@@ -116,15 +131,14 @@ export async function runSsh(run: Run): Promise<HostFailure> {
   };
   signal.addEventListener('abort', end);
   try {
-    ssh = start(destination);
+    signal.throwIfAborted();
+    ssh = start(run);
     await once(ssh, 'spawn');
     return await follow(ssh, run);
   } catch (error) {
     if (error instanceof Refusal) return failure(destination, error.reason, error.message);
     if (ssh?.pid) return failure(destination, 'disconnected', `the stream failed: ${messageOf(error)}`);
-    const why =
-      codeOf(error) === 'ENOENT' ? "it is not on the daemon's PATH; install OpenSSH's client" : messageOf(error);
-    return failure(destination, 'start', `ssh cannot be run: ${why}`);
+    return failure(destination, 'start', `ssh cannot be run: ${messageOf(error)}`);
   } finally {
     signal.removeEventListener('abort', end);
     end();

@@ -6,7 +6,7 @@ import { configure, workerIn } from '../../support/notifications.ts';
 import { EmulatedScreen } from '../../support/screen.ts';
 import { SocketClient } from '../../support/socket-client.ts';
 import { entries } from '../../support/stand-in-claude.ts';
-import { remoteRow, STARTED_AT, StandInHost, untilListed } from '../../support/stand-in-host.ts';
+import { frameOf, remoteRow, STARTED_AT, StandInHost, untilListed } from '../../support/stand-in-host.ts';
 import { history, test } from '../../support/test.ts';
 import { ROOT } from '../../support/tools.ts';
 import { until } from '../../support/wait.ts';
@@ -30,14 +30,15 @@ async function twins(world) {
     JSON.stringify({ projects: { [claude.cwd]: { canonical: 'here' } } }),
   );
   const hyprland = { address: '0x1', workspace: '9', workspace_id: 9, monitor: '' };
-  await box.send({ ...local, resolved_name: 'theirs', hyprland, focused: true, navigable: true, local_workspace: 9 });
+  const itsOwn = { hyprland, focused: true, navigable: true, local_workspace: 9, worker: 'worker:1' };
+  await box.send({ ...local, resolved_name: 'theirs', ...itsOwn });
   return { box, claude, local, remote: await untilListed(world, { hostname: 'box' }) };
 }
 
 test('W10: a remote row with a local pid is never taken for the local session', async ({ world }) => {
   const { claude, remote } = await twins(world);
   expect(remote).toMatchObject({ remote: true, resolved_name: 'theirs', focused: false, status: 'permission' });
-  expect(JSON.stringify(remote)).not.toMatch(/birth|transcript"|hyprland|navigable|local_workspace/);
+  expect(JSON.stringify(remote)).not.toMatch(/birth|transcript"|hyprland|navigable|local_workspace|"worker"/);
   const selector = `box:${claude.pid}`;
   for (const [args, words] of [
     [['read', selector], 'is on box'],
@@ -81,6 +82,7 @@ test('state.json, `subscribe` and the frames stay host-local', async ({ world })
   expect(frame).toEqual({
     host: (await rowsNow(world)).at(-1).hostname,
     snapshot: { ...world.state(), sessions: [{ ...row, ssh_logins: [] }] },
+    sent_at: expect.toSatisfy((time) => time >= local.started_at),
   });
   expect(JSON.stringify(frame)).not.toContain('local-secret');
 });
@@ -143,6 +145,31 @@ test("a remote session's news is told, whatever its host's clock says", async ({
       `box:app has finished|Worked for a while\nclaude in box:/srv/app|${selector}|\n` +
       `box:app can go on|Its usage limit has lifted\nclaude in box:/srv/app|${selector}|\n`,
   );
+});
+
+test.for([-3, 3])("ages are right when a host's clock is out by %i hours", async (hours, { world }) => {
+  const box = new StandInHost(world, 'box');
+  const told = world.write('told', '');
+  configure(world, { delay: '0s', command: `echo "$SWITCHBOARD_SELECTOR" >> ${told}` });
+  await world.startDaemon(box.flags);
+  const HOUR = 3_600_000;
+  const there = (hoursAgo) => new Date(Date.now() + (hours - hoursAgo) * HOUR).toISOString();
+  const send = (sent_at, ...rows) => box.write(`${JSON.stringify({ ...JSON.parse(frameOf('box', rows)), sent_at })}\n`);
+  const hoursSince = (time) => Math.round((Date.now() - Date.parse(time)) / HOUR);
+  const limit = { observed_at: there(1), resets_at: STARTED_AT };
+  await send(there(0), remoteRow(7, { status: 'limited', status_since: there(2), usage_limit: limit }));
+  const { status_since, usage_limit } = await untilListed(world, { started_at: STARTED_AT });
+  expect([status_since, usage_limit.observed_at].map(hoursSince)).toEqual([2, 1]);
+  expect(usage_limit.resets_at).toBe(STARTED_AT);
+
+  // A frame that was long on its way makes no old wait new.
+  const red = (pid) => remoteRow(pid, { status: 'permission', status_since: limit.observed_at });
+  const pidsTold = () => readFileSync(told, 'utf8').match(/(?<=pid:)\d/g) ?? [];
+  await send(there(0), red(7), remoteRow(8));
+  await until(() => pidsTold().length > 0);
+  await send(there(1), red(7), red(8));
+  await until(() => pidsTold().length > 1);
+  expect(pidsTold()).toEqual(['7', '8']);
 });
 
 test('a daemon with no remotes loads none of their code, and answers for them', async ({ world }) => {

@@ -30,6 +30,7 @@ test('ssh is run hardened, and ends with the daemon', async ({ world }) => {
       'StrictHostKeyChecking=yes',
       'ClearAllForwardings=yes',
       'ForwardAgent=no',
+      'ControlPath=none',
     ]),
   );
   expect((await world.ctl('hosts')).stdout).toMatch(/^box: connected for \w+, host=box sessions=1\n$/);

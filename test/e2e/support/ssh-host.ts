@@ -55,8 +55,13 @@ export class SshHost {
   readonly address: string;
   readonly #client: World;
   readonly #subnet = ++hostsMade;
+  /** This machine's end of it. */
+  readonly cable = `sb${process.pid}-${this.#subnet}`;
   /** Its init, as seen from here. */
   #pid = 0;
+  #log = '';
+  /** What its sshd has said. */
+  readonly log = () => this.#log;
   #daemon: ReturnType<World['spawn']> | undefined;
 
   /** `name` is its alias in the client's config. */
@@ -123,6 +128,13 @@ export class SshHost {
     };
   }
 
+  /** Gives both ends a link-local IPv6 address, and returns the flags of an ssh that goes by it. */
+  async addIpv6(): Promise<string> {
+    await mustRun(this.world, 'ip', 'address', 'add', 'fe80::1/64', 'dev', this.cable, 'nodad');
+    await this.run('ip', 'address', 'add', 'fe80::2/64', 'dev', 'eth0', 'nodad');
+    return `-o HostName=fe80::2%%${this.cable} -o HostKeyAlias=${this.address}`;
+  }
+
   /** With the cable out, packets vanish and neither side is told. */
   async setCable(state: 'up' | 'down'): Promise<void> {
     await this.run('ip', 'link', 'set', 'eth0', state);
@@ -156,6 +168,7 @@ export class SshHost {
     const settings = [
       `HostKey ${world.path('ssh/host')}`,
       `AuthorizedKeysFile ${world.write('ssh/authorized_keys', clientKey)}`,
+      `Banner ${world.write('ssh/banner', '')}`,
       'StrictModes no',
       'PidFile none',
       `SetEnv ${Object.entries(variables)
@@ -173,20 +186,15 @@ export class SshHost {
       unshare --user --map-user=1000 --map-group=1000 ${SSHD} -D -e -f ${config}`;
     const namespaces = '--net --uts --mount --pid --fork --kill-child --mount-proc'.split(' ');
     const machine = world.spawn('unshare', [...namespaces, 'sh', '-c', `${init}; exit`]);
-    let log = '';
     machine.stderr.on('data', (text) => {
-      log += text;
+      this.#log += text;
     });
-    await until(
-      () => log.includes('Server listening'),
-      () => log,
-      30_000,
-    );
+    await until(() => this.#log.includes('Server listening'), this.log, 30_000);
     this.#pid = listPids().find((pid) => readStat(pid)?.parent === machine.pid) ?? 0;
   }
 
   async #plugIn(): Promise<void> {
-    const cable = `sb${process.pid}-${this.#subnet}`;
+    const { cable } = this;
     const ip = (line: string) => mustRun(this.world, 'ip', ...line.split(' '));
     await ip(`link add name ${cable} type veth peer name eth0 netns ${this.#pid}`);
     await ip(`address add ${NETWORK}.${this.#subnet}.1/24 dev ${cable}`);
