@@ -17,6 +17,7 @@ import { page } from './page.ts';
 import { type Figure, summary, TABLE_HEAD, tableRow } from './report.ts';
 import { Stage } from './stage.ts';
 import { usage } from './usage.ts';
+import { workers } from './workers.ts';
 
 /** Idle comes first, before anything has warmed or grown the daemon. */
 const SCENARIOS: Record<string, (stage: Stage) => AsyncGenerator<Figure>> = {
@@ -39,6 +40,7 @@ const SCENARIOS: Record<string, (stage: Stage) => AsyncGenerator<Figure>> = {
   page,
   hub,
   cards,
+  workers,
 };
 
 const { values, positionals } = parseArgs({

@@ -44,8 +44,9 @@ function viewOf({ cmd }: { cmd: string }): View {
   return cmd.endsWith('-all') ? 'aggregate' : 'local';
 }
 
-function liveProcess(roster: Roster, { hostname, pid, started_at }: Identity): FollowedProcess {
+function liveProcess({ roster, workers }: Service, { hostname, pid, started_at }: Identity): FollowedProcess {
   if (isElsewhere(hostname)) throw new Error(`session ${pid} is on ${hostname}, and only its status crosses SSH`);
+  if (workers.hasRow(pid)) throw new Error(`session ${pid} is one of the hub's workers: reach it with switchboard-hub`);
   const process = roster.get(pid);
   if (process?.current().startedAt !== Date.parse(started_at))
     throw new Error(`local session ${pid} is no longer live`);
@@ -97,12 +98,12 @@ async function answer(question: Question, service: Service, caller: Caller, rela
       service.workers.take(caller, question.address, question.report);
       return { ok: true };
     case 'send': {
-      const { agent, control } = liveProcess(roster, question);
+      const { agent, control } = liveProcess(service, question);
       const detail = `${agent.title} has no channel for messages`;
       return { ok: true, delivery: (await control?.send?.(question.text)) ?? { outcome: 'unsupported', detail } };
     }
     case 'replies': {
-      const process = liveProcess(roster, question);
+      const process = liveProcess(service, question);
       const replies = await process.control?.replies?.(question.count);
       return {
         ok: true,

@@ -103,6 +103,10 @@ export class WorkerRows {
       if (!this.#entries.get(address)?.offers.has(id)) this.#confirmations.get(id)?.();
   }
 
+  hasRow(pid: number): boolean {
+    return this.#store.get(pid)?.worker !== undefined;
+  }
+
   offersOf(pid: number): Offer[] {
     return this.#rows.get(pid)?.flatMap(({ offers }) => [...offers.values()]) ?? [];
   }
@@ -167,7 +171,7 @@ export class WorkerRows {
     if (own) {
       const listed = { type: 'process_changed', facts: { listed: true } } as const;
       store.apply(pid, [listed, ...ownEvidence(own), { type: 'workers_seen', workers }]);
-    } else if (store.get(pid)?.worker) store.remove(pid);
+    } else if (this.hasRow(pid)) store.remove(pid);
     else store.apply(pid, [{ type: 'workers_seen', workers }]);
   }
 }

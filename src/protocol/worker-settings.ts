@@ -21,10 +21,11 @@ function text(pattern: RegExp, what: string) {
   return v.pipe(v.string(`must be ${what}`), v.regex(pattern, `must be ${what}`));
 }
 
-/** Valibot takes a list for a record. */
+/** Valibot takes a list for an object. */
+const notAList = v.custom<unknown>((input) => !Array.isArray(input), NOT_AN_OBJECT);
+
 function table<Value extends v.GenericSchema>(key: v.GenericSchema<string>, value: Value) {
-  const isNoList = (input: unknown) => !Array.isArray(input);
-  return v.optional(v.pipe(v.unknown(), v.check(isNoList, NOT_AN_OBJECT), v.record(key, value, NOT_AN_OBJECT)), {});
+  return v.optional(v.pipe(notAList, v.record(key, value, NOT_AN_OBJECT)), {});
 }
 
 const word = text(/^[^\0]*$/, 'text, in quotes');
@@ -54,7 +55,7 @@ export const workersSchema = v.strictObject({
   env: variables,
   providers: table(
     text(/^[a-z][a-z0-9_-]{0,31}$/, 'named with up to 32 lower-case letters, digits, - or _'),
-    v.lazy((input) => (input === false ? v.literal(false) : provider)),
+    v.lazy((input) => (input === false ? v.literal(false) : v.pipe(notAList, provider))),
   ),
 });
 

@@ -100,7 +100,7 @@ export class Mailbox {
     return !!this.#store.get('SELECT 1 FROM messages WHERE sender = ? AND recipient = ?', sender, recipient);
   }
 
-  mark(messages: readonly Message[], state: MessageState): void {
+  mark(messages: readonly Pick<Message, 'id'>[], state: MessageState): void {
     this.#store.transaction(() => {
       for (const { id } of messages) this.#store.run('UPDATE messages SET state = ? WHERE id = ?', state, id);
     });

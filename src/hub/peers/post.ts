@@ -87,13 +87,19 @@ export class Post {
   }
 
   /** A full inbox does not refuse a notice. It carries on its recipient's count of hops unless it has its own. */
-  notify(recipient: string, text: string, timing: Timing = 'idle', hops = this.#office.chains.hopsOf(recipient)): void {
-    if (recipient.startsWith('token:') && !this.#office.hub.tokens.at(recipient)) return;
+  notify(
+    recipient: string,
+    text: string,
+    timing: Timing = 'idle',
+    hops = this.#office.chains.hopsOf(recipient),
+  ): number {
+    if (recipient.startsWith('token:') && !this.#office.hub.tokens.at(recipient)) return 0;
     const id = this.#store(HUB, recipient, text, timing, hops);
     queueMicrotask(() => {
       // Its transaction may have been rolled back.
       if (this.#office.mailbox.stateOf(id)) void this.#announce({ id, recipient, sender: HUB.address });
     });
+    return id;
   }
 
   /** Claims the caller's oldest messages, waiting for the first if there is none. */

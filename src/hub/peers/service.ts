@@ -36,5 +36,7 @@ export interface Peers {
   /** Puts text into its conversation now, marked as from the caller unless that is a person. It counts as a hop, and is not stored. */
   prompt(address: string, text: string, from: Caller): Promise<Delivery>;
   /** Stores a notice from the hub in that address's inbox, and wakes it if it is idle. Synchronous, so it can share a transaction. */
-  notify(address: string, text: string): void;
+  notify(address: string, text: string): number;
+  /** Takes back the notice with that number, if it still waits. */
+  withdraw(notice: number): void;
 }

@@ -49,5 +49,6 @@ export function startPeers(hub: HubContext, workers: Workers, agents: readonly A
       return post.courier.prompt(peer, framed(text, from));
     },
     notify: (address, text) => post.notify(address, text),
+    withdraw: (id) => void (mailbox.stateOf(id) === 'waiting' && mailbox.mark([{ id }], 'pulled')),
   };
 }

@@ -77,21 +77,21 @@ export function workerActions(delegation: Delegation): Action[] {
       description: "Stop your worker's task and drop those that wait. It keeps its conversation.",
       input: z.object({ to: worker }),
       readOnly: false,
-      run: ({ to }, { caller }) => delegation.control('abort', to, caller),
+      run: ({ to }, call) => delegation.control('abort', to, call),
     }),
     action({
       name: 'agent_new_session',
       description: "Abort your worker's tasks and empty its conversation.",
       input: z.object({ to: worker }),
       readOnly: false,
-      run: ({ to }, { caller }) => delegation.control('newSession', to, caller),
+      run: ({ to }, call) => delegation.control('newSession', to, call),
     }),
     action({
       name: 'agent_stop',
       description: 'End your worker, and every process that it started.',
       input: z.object({ to: worker }),
       readOnly: false,
-      run: ({ to }, { caller }) => delegation.control('stop', to, caller),
+      run: ({ to }, call) => delegation.control('stop', to, call),
     }),
   ];
 }

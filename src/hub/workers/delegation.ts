@@ -19,6 +19,9 @@ export interface TicketView extends Omit<Ticket, 'id'> {
   readonly note?: string;
 }
 
+/** Longer than an abort and an ending take together. */
+const ENDING_MS = 30_000;
+
 /** The first line also keeps an agent's text from being run as one of the worker's slash commands. */
 function attributed(text: string, { kind, address }: Caller): string {
   if (kind === 'person') return text;
@@ -79,10 +82,17 @@ export class Delegation {
     return worker.view;
   }
 
-  async control(deed: 'abort' | 'newSession' | 'stop', to: string, caller: Caller): Promise<Worker> {
-    const worker = this.#own(to, caller);
-    await this.#pool[deed](worker.address);
-    return worker.view;
+  /** The caller's own tickets that it ends are in the answer, so no notice need wake it for them. */
+  async control(
+    deed: 'abort' | 'newSession' | 'stop',
+    to: string,
+    call: Call,
+  ): Promise<Worker & { tickets: TicketView[] }> {
+    const worker = this.#own(to, call.caller);
+    const own = worker.tickets.filter(({ asker }) => asker === call.caller.address);
+    const ended = Promise.all(own.map((ticket) => this.#results.await(ticket, ENDING_MS, call)));
+    const [tickets] = await Promise.all([ended, this.#pool[deed](worker.address)]);
+    return { ...worker.view, tickets: tickets.map((ticket) => this.#view(ticket)) };
   }
 
   async #start(provider: string, order: Omit<Order, 'to' | 'prompt'>, caller: Caller): Promise<LiveWorker> {
@@ -93,9 +103,7 @@ export class Delegation {
     const cwd = folderFor(order.cwd, caller, this.#hub);
     const makeRoom = () => {
       const isSpare = ({ address, isAvailable, plan }: LiveWorker) =>
-        isAvailable &&
-        plan.facts.parent === caller.address &&
-        !this.#pool.list().some(({ parent }) => parent === address);
+        isAvailable && plan.facts.parent === caller.address && this.#pool.childrenOf(address).length === 0;
       return [...this.#disposable].find(isSpare)?.end('it was idle, and made room for a new worker');
     };
     return this.#pool.find((await this.#pool.start({ ...order, provider, cwd }, caller, makeRoom)).address);

@@ -25,6 +25,8 @@ export interface WorkerPlan {
   readonly tickets: Tickets;
   readonly catalog: Catalog;
   changed(): void;
+  /** Whether a worker of its own is at work. */
+  isDelegating(): boolean;
 }
 
 export interface OpenRequest extends Request {
@@ -76,6 +78,11 @@ export class LiveWorker {
 
   get isAvailable(): boolean {
     return !this.isBusy && this.requests.size === 0 && this.#conversation !== undefined;
+  }
+
+  /** The open ones. */
+  get tickets(): Ticket[] {
+    return [this.#task, ...this.#waiting].flatMap((task) => task?.ticket ?? []);
   }
 
   get view(): Worker {
@@ -215,7 +222,9 @@ export class LiveWorker {
   #rest(): void {
     const limitedMs = (this.trouble?.resetsAt ?? 0) - Date.now();
     if (limitedMs <= 0) {
-      this.#after(this.plan.settings.idle, () => this.end('it was idle for too long'));
+      this.#after(this.plan.settings.idle, () =>
+        this.plan.isDelegating() ? this.#rest() : this.end('it was idle for too long'),
+      );
       return;
     }
     this.#after(Math.min(limitedMs, MAX_LIMIT_WAIT_MS), () => {

@@ -141,6 +141,10 @@ export class Pool implements Workers {
     return member.worker;
   }
 
+  childrenOf(address: string): LiveWorker[] {
+    return [...this.members.values()].flatMap(({ worker, parent }) => (parent.address === address ? worker : []));
+  }
+
   #inheritedBy(caller: Caller): Environment {
     return this.members.get(caller.address)?.environment ?? environmentOf(caller);
   }
@@ -207,6 +211,7 @@ export class Pool implements Workers {
       settings: this.#settings,
       tickets: this.tickets,
       catalog: loadCatalog(),
+      isDelegating: () => this.childrenOf(address).some(({ isBusy, plan }) => isBusy || plan.isDelegating()),
       changed: () => {
         const { view } = worker;
         if (view.status === 'gone') this.members.delete(address);

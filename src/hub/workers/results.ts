@@ -10,11 +10,11 @@ import { resultInWords } from './wording.ts';
 export class Results {
   readonly #store: Store;
   readonly #tickets: Tickets;
-  readonly #peers: Pick<Peers, 'notify'>;
+  readonly #peers: Peers;
   /** How many of the asker's calls wait for each ticket. */
   readonly #awaited = new Map<string, number>();
 
-  constructor(store: Store, tickets: Tickets, peers: Pick<Peers, 'notify'>) {
+  constructor(store: Store, tickets: Tickets, peers: Peers) {
     this.#store = store;
     this.#tickets = tickets;
     this.#peers = peers;
@@ -33,13 +33,21 @@ export class Results {
     try {
       await waitFor(() => (isOpen(latest) ? undefined : latest), this.#tickets.settled, timeoutMs, signal);
       if (isOpen(latest)) return this.#tickets.get(id) as Ticket;
-      if (isAsker && !signal.aborted) this.#tickets.setOwed(id, false);
+      if (isAsker && !signal.aborted) this.#handOver(id);
       return latest;
     } finally {
       stop();
       if (isAsker) this.#countWaiter(id, -1);
       this.#announce(latest);
     }
+  }
+
+  #handOver(id: string): void {
+    this.#store.transaction(() => {
+      this.#tickets.setOwed(id, false);
+      const notice = this.#tickets.noticeOf(id);
+      if (notice) this.#peers.withdraw(notice);
+    });
   }
 
   #countWaiter(id: string, change: number): void {
@@ -51,7 +59,8 @@ export class Results {
   #announce(ticket: Ticket): void {
     if (isOpen(ticket) || this.#awaited.has(ticket.id)) return;
     this.#store.transaction(() => {
-      if (this.#tickets.setOwed(ticket.id, false)) this.#peers.notify(ticket.asker, resultInWords(ticket));
+      if (!this.#tickets.setOwed(ticket.id, false)) return;
+      this.#tickets.setNotice(ticket.id, this.#peers.notify(ticket.asker, resultInWords(ticket)));
     });
   }
 }

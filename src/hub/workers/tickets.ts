@@ -19,11 +19,11 @@ interface Row extends Pick<Ticket, 'id' | 'worker' | 'asker' | 'state'> {
 const KEPT_MS = 30 * 24 * 3_600_000;
 const MAX_ERROR_CHARS = 2000;
 
-/** `owed`: the asker has yet to be given the result. */
+/** `owed`: the asker has yet to be given the result. `notice`: the message that carries it. */
 const TABLES = `
   CREATE TABLE tickets (
     id TEXT PRIMARY KEY, worker TEXT NOT NULL, asker TEXT NOT NULL, state TEXT NOT NULL,
-    result TEXT NOT NULL DEFAULT '{}', owed INTEGER NOT NULL DEFAULT 0, created_at INTEGER NOT NULL
+    result TEXT NOT NULL DEFAULT '{}', owed INTEGER NOT NULL DEFAULT 0, notice INTEGER, created_at INTEGER NOT NULL
   ) STRICT;
   CREATE INDEX tickets_by_asker ON tickets (asker, created_at);
   CREATE INDEX tickets_by_age ON tickets (created_at)`;
@@ -102,6 +102,16 @@ export class Tickets {
   /** Returns whether that changed anything. */
   setOwed(id: string, isOwed: boolean): boolean {
     return this.#store.run('UPDATE tickets SET owed = ?1 WHERE id = ?2 AND owed != ?1', Number(isOwed), id) > 0;
+  }
+
+  setNotice(id: string, notice: number): void {
+    this.#store.run('UPDATE tickets SET notice = ? WHERE id = ?', notice, id);
+  }
+
+  noticeOf(id: string): number | undefined {
+    return (
+      this.#store.get<{ notice: number | null }>('SELECT notice FROM tickets WHERE id = ?', id)?.notice ?? undefined
+    );
   }
 
   owed(): Ticket[] {

@@ -9,10 +9,13 @@ export const PROGRAMS = join(ROOT, 'test/e2e/programs/node_modules');
 export class Pane {
   readonly #world: World;
   #id = '';
+  /** What it adds to the world's environment. */
+  env: Record<string, string> = {};
 
   static async open(world: World, cwd: string, env: Record<string, string> = {}): Promise<Pane> {
     if (!process.env.E2E_ISOLATED) throw new Error('real agents run only through `npm run test:e2e`, with no network');
     const pane = new Pane(world);
+    pane.env = env;
     const variables = Object.entries({ PS1: '$ ', ...env }).map(([name, value]) => `${name}=${value}`);
     const shell = ['env', ...variables, 'bash', '--norc', '--noprofile'];
     pane.#id = (

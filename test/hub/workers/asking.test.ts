@@ -66,6 +66,14 @@ test('after a timeout the worker carries on, and its result reaches only the ask
   expect((await other.call('agent_tickets')).tickets).toEqual([]);
 });
 
+test('a result that its asker has fetched is not delivered again', async ({ world }) => {
+  const hub = await hubWith(world);
+  const { ticket } = await hub.call('agent_ask_async', task(world, { say: 'All done.' }));
+  await until(async () => (await hub.call('agent_tickets')).tickets[0].state === 'done');
+  expect((await hub.call('agent_tickets', { ticket })).text).toBe('All done.');
+  expect((await hub.call('agent_inbox')).messages).toEqual([]);
+});
+
 test('a result whose caller stopped waiting goes to the inbox', async ({ world }) => {
   const hub = await hubWith(world);
   const asker = world.spawn('switchboard-hub', ['ask', 'stand-in', scripted({ until: 'go' }, { say: 'late' })]);
@@ -84,9 +92,14 @@ test('a busy worker queues tasks, and an abort drops them but keeps the conversa
   expect(queued.state).toBe('queued');
   await expect(hub.call('agent_steer', { to, text: 'faster' })).rejects.toMatchObject({ code: 'UNSUPPORTED' });
   await heard(world, 1);
-  expect(await hub.call('agent_abort', { to })).toMatchObject({ status: 'idle' });
-  expect(await hub.call('agent_tickets', { ticket })).toMatchObject({ state: 'aborted', text: 'so far' });
-  expect(await hub.call('agent_tickets', { ticket: queued.ticket })).toMatchObject({ state: 'aborted' });
+  expect(await hub.call('agent_abort', { to })).toMatchObject({
+    status: 'idle',
+    tickets: [
+      { ticket, state: 'aborted', text: 'so far' },
+      { ticket: queued.ticket, state: 'aborted' },
+    ],
+  });
+  expect((await hub.call('agent_inbox')).messages).toEqual([]);
   expect((await hub.call('agent_ask', { to, prompt: scripted({ recall: true }) })).text).toBe('1 earlier');
 });
 

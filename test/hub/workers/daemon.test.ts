@@ -1,10 +1,12 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { expect } from 'vitest';
+import { attempt } from '../../../src/seams/process/files.ts';
+import { startHub } from '../../support/hub.ts';
 import { mcpAsSession } from '../../support/mcp.ts';
 import { SocketClient } from '../../support/socket-client.ts';
 import { NO_BACKSTOP, live as test } from '../../support/test.ts';
 import { until } from '../../support/wait.ts';
-import { onPrompt } from '../../support/workers.ts';
+import { configureWorkers, onPrompt } from '../../support/workers.ts';
 import { hubWith, nextPrompt, prompts, task } from './rig.ts';
 
 const childrenOf = (row) => row.agent_graph.nodes.slice(1);
@@ -30,6 +32,7 @@ test("a worker is its asker's child, and its request is the asker's red until a 
   const red = await world.row(claude.pid, { status: 'permission' });
   expect(red.waiting_for).toEqual({ kind: 'approval', tool: 'execute', child_id: worker });
   expect(world.pids()).toEqual([claude.pid]);
+  expect((await world.run('claude-tui', ['-once'])).stdout).toMatch(/└─ ● tidy +approval/);
   const [prompt, ...others] = await prompts(world);
   expect(others).toEqual([]);
   expect(prompt).toMatchObject({
@@ -57,11 +60,26 @@ test("a person's worker has a headless row, and an abort withdraws its request",
   expect(prompt.child).toBeUndefined();
   const { pid, waiting_for } = await world.row(prompt.session.pid, { status: 'permission', headless: true, worker });
   expect(waiting_for).toEqual({ kind: 'approval', tool: 'execute' });
+  expect((await world.ctl('send', `${pid}`, 'hi')).stderr).toContain('reach it with switchboard-hub');
   await hub.call('agent_abort', { to: worker });
   await world.row(pid, { status: 'idle' });
   expect(await prompts(world)).toEqual([]);
   await hub.call('agent_stop', { to: worker });
   await world.gone(pid);
+});
+
+test("a worker's request is a notification, whoever started it", async ({ world, daemon }) => {
+  await daemon.stop();
+  const command = `echo $SWITCHBOARD_AGENT >>${world.path('told')}`;
+  configureWorkers(world, {}, { notifications: { delay: '0s', desktop: false, command } });
+  await world.startDaemon(NO_BACKSTOP);
+  const hub = await startHub(world);
+  const session = await mcpAsSession(world);
+  for (const [index, { call }] of [session, hub].entries()) {
+    await call('agent_ask_async', task(world, { ask: 'ls' }));
+    await until(() => attempt(() => readFileSync(world.path('told'), 'utf8').split('\n').length > index + 1));
+  }
+  expect(readFileSync(world.path('told'), 'utf8')).toBe('claude\nstand-in\n');
 });
 
 test('requests come back after a daemon restart, and go when the hub dies', async ({ world, daemon }) => {

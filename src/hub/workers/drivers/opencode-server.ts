@@ -54,7 +54,11 @@ export class OpenCodeServer {
     response.on('data', (chunk) => {
       for (const line of splitter.push(chunk)) {
         const event = line?.startsWith('data:') && parseJsonOrNothing(line.slice('data:'.length));
-        if (Object(event).properties) take(event as BusEvent);
+        try {
+          if (Object(event).properties) take(event as BusEvent);
+        } catch {
+          lost(`its ${Object(event).type} event has a shape that this version does not know`);
+        }
       }
     });
     await once(response, 'data');

@@ -9,6 +9,8 @@ import { type Deferred, deferred } from './json-lines.ts';
 import { freePort, HOST, OpenCodeServer } from './opencode-server.ts';
 import { RunningTotals } from './running-totals.ts';
 
+const INPUT_WAIT_MS = 2000;
+
 interface Asked {
   readonly request: Request;
   withdraw(): void;
@@ -106,7 +108,7 @@ class OpenCodeConversation implements Conversation {
         break;
       case 'permission.asked':
       case 'question.asked':
-        this.#ask(properties);
+        this.#askWithInput(properties);
         break;
       case 'permission.replied':
       case 'question.replied':
@@ -165,8 +167,14 @@ class OpenCodeConversation implements Conversation {
     if (state?.status === 'completed' || state?.status === 'error') this.#inputs.delete(callID);
     if (state?.status !== 'running' || !state.input || this.#inputs.has(callID)) return;
     this.#inputs.set(callID, state.input);
-    // A tool can ask before its input has been announced.
     for (const { request } of [...this.#asked.values()]) if (request.tool?.callID === callID) this.#ask(request);
+  }
+
+  /** A tool can ask just before its input is announced, and a prompt whose text changes is a new prompt. */
+  #askWithInput(request: Request): void {
+    const isComplete = !request.tool || this.#inputs.has(request.tool.callID);
+    const timer = setTimeout(() => this.#ask(request), isComplete ? 0 : INPUT_WAIT_MS);
+    this.#asked.set(request.id, { request, withdraw: () => clearTimeout(timer) });
   }
 
   #ask(request: Request): void {
