@@ -1,7 +1,7 @@
 /** When a session is worth interrupting the person for, and when it has stopped being so. */
 import { IN_A_TURN } from './reducer.ts';
 import type { Session, Status } from './session.ts';
-import { waitsOf } from './waits.ts';
+import { hasWaitingWorker, waitsOf } from './waits.ts';
 
 export const NOTICE_KINDS = ['permission', 'error', 'finished', 'limit_lifted'] as const;
 export type NoticeKind = (typeof NOTICE_KINDS)[number];
@@ -56,6 +56,11 @@ function turnAfter({ turn }: Watch, { decision: { status, since } }: Session, no
   return { startedAt: goesOn ? turn.startedAt : since };
 }
 
+/** A worker's prompt is not on its session's screen. */
+function isInView(session: Session): boolean {
+  return session.placement.focused && !hasWaitingWorker(session);
+}
+
 function subjectOf(session: Session, promptId: string | undefined): Subject {
   const { status, decidedAt } = session.decision;
   if (status !== 'permission') return {};
@@ -101,7 +106,7 @@ function wasAlreadySo(before: Watch, { decision, startedAt }: Session, policy: P
 function noticeAfter(before: Watch, session: Session, subject: Subject, policy: Policy, now: number) {
   const known = before.notice;
   if (known && stillHolds(known, session) && !isAnother(known, subject)) {
-    const isLookedAt = known.stage === 'told' && session.placement.focused && !before.focused;
+    const isLookedAt = known.stage === 'told' && isInView(session) && !before.focused;
     return {
       ...known,
       promptId: subject.promptId ?? known.promptId,
@@ -133,7 +138,7 @@ export function observe(
 ): Watch {
   return {
     status: session.decision.status,
-    focused: session.placement.focused,
+    focused: isInView(session),
     turn: turnAfter(before, session, now),
     notice: noticeAfter(before, session, subjectOf(session, promptId), policy, now),
   };

@@ -11,7 +11,7 @@ import {
   type Source,
   type Status,
 } from './session.ts';
-import { liveReport, redPrompts, TRANSCRIPT_LAG_MS, waitsOf } from './waits.ts';
+import { hasWaitingWorker, liveReport, redPrompts, TRANSCRIPT_LAG_MS, waitsOf } from './waits.ts';
 
 export type EvidenceKind =
   | 'provider_snapshot'
@@ -167,7 +167,8 @@ export function resolve(session: Session, now: number): Verdict {
       (entry) =>
         ({ ...entry, rejectReason: isFresh(entry, now) ? 'source_outranked' : 'observation_expired' }) as const,
     );
-  const overlay = overlayOn(base, session, now);
+  // A worker has an allowance of its own, and can go on once it is answered.
+  const overlay = hasWaitingWorker(session) ? undefined : overlayOn(base, session, now);
   return overlay ? { choice: overlay, underlying: base, rejected } : { choice: base, rejected };
 }
 

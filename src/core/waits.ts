@@ -66,3 +66,7 @@ export function waitsOf(session: Session, now: number): Prompt[] {
   });
   return [...own, ...ofChildren].sort((a, b) => a.since - b.since);
 }
+
+export function hasWaitingWorker({ workers }: Session): boolean {
+  return workers.some(({ attention }) => attention);
+}

@@ -97,6 +97,17 @@ describe('a red session', () => {
     expect(new Office().apply(1, focus(true), red).wait(5000).apply(1, focus(false)).wait(5000).told).toEqual([]);
   });
 
+  test("is told of a worker's prompt while focused or limited, since its own screen does not show that", () => {
+    const worker = (at) => ({
+      type: 'workers_seen',
+      workers: [{ id: 'worker:1', lifecycle: 'running', runtime: 'active', attention: 'approval', at, changedAt: at }],
+    });
+    const office = new Office().apply(1, focus(true), working, worker).apply(2, idle, limited(60_000), worker);
+    expect(office.wait(5000).told).toEqual(['permission 1', 'permission 2']);
+    for (const pid of [1, 2]) office.apply(pid, { type: 'workers_seen', workers: [] });
+    expect([...office.sessions.values()].map(({ decision }) => decision.status)).toEqual(['working', 'limited']);
+  });
+
   test('is told if the person was just leaving it', () => {
     const office = new Office().apply(1, focus(true), red).wait(200).apply(1, focus(false)).wait(5000);
     expect(office.told).toEqual(['permission 1']);

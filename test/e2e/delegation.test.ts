@@ -12,6 +12,8 @@ const PAIRS = [...OTHERS.map((other) => ['claude', other]), ...OTHERS.map((other
 test.for(PAIRS)('%s delegates to %s', { timeout: 240_000 }, async ([from, to], { world }) => {
   const [asker, worker] = [await player(world, from), await player(world, to)];
   const hub = await hubFor(world, worker);
+  // Codex would first ask for its hooks to be trusted.
+  if (from !== 'codex') expect(await world.ctl('setup', '--yes')).toMatchObject({ code: 0 });
   expect(await world.ctl('setup', '--mcp', '--yes')).toMatchObject({ code: 0 });
   const pane = await asker.open();
   const pid = await until(() => world.pids()[0], undefined, SLOW_MS);

@@ -115,6 +115,7 @@ export class LiveWorker {
     try {
       const process = new AgentProcess(driver, command, launch);
       this.#process = process;
+      if (previous) this.plan.changed();
       void process.ended.then((why) => {
         if (this.#conversation && this.#process === process) void this.end(why, true);
       });
