@@ -61,12 +61,17 @@ export async function* commands({ world, sessions }: Stage): AsyncGenerator<Figu
 }
 
 /** Milliseconds from `act` until the terminal has been sent the text. */
-function untilDrawn({ process: { stdout } }: Terminal, text: string, act: () => void): Promise<number> {
+export function untilDrawn({ process: { stdout } }: Terminal, text: string, act: () => void): Promise<number> {
   return timed(async () => {
     const signal = AbortSignal.timeout(10_000);
     act();
     for (let drawn = ''; !drawn.includes(text); ) drawn += (await once(stdout, 'data', { signal }))[0];
   });
+}
+
+export function isTui(pid: number): boolean {
+  const stat = readStat(pid);
+  return !!stat && !!readImage(stat)?.argv.join(' ').includes('claude-tui');
 }
 
 export async function* tui({ world, sessions }: Stage): AsyncGenerator<Figure> {
@@ -83,10 +88,6 @@ export async function* tui({ world, sessions }: Stage): AsyncGenerator<Figure> {
 
   await open();
   await sleep(2000);
-  const isTui = (pid: number) => {
-    const stat = readStat(pid);
-    return stat && readImage(stat)?.argv.join(' ').includes('claude-tui');
-  };
   const pid = world.processes().find(isTui) ?? 0;
   const before = cpuMsOf(pid);
   await sleep(TUI_IDLE_SECONDS * 1000);

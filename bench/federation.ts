@@ -1,20 +1,22 @@
 /** Fifty simulated hosts, and inside test/e2e/isolate.sh one real SSH link. */
 import { once } from 'node:events';
-import { existsSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { createConnection } from 'node:net';
+import { attempt } from '../src/seams/process/files.ts';
 import { SSHD, SshHost } from '../test/e2e/support/ssh-host.ts';
 import { frameOf, StandInHost, untilListed } from '../test/support/stand-in-host.ts';
 import { sleep, until } from '../test/support/wait.ts';
 import { World } from '../test/support/world.ts';
-import type { Figure } from './report.ts';
-import { rssMegabytes, Stage, sample, timed } from './stage.ts';
+import { isTui, untilDrawn } from './commands.ts';
+import { type Figure, ms } from './report.ts';
+import { cpuMsOf, rssMegabytes, Stage, sample, timed } from './stage.ts';
 
 const [HOSTS, SESSIONS] = [50, 20];
 const IDLE_SECONDS = 20;
 const FLOOD_SECONDS = 5;
+const WIREFILTER = '/usr/bin/wirefilter';
+const LINK_DELAY_MS = 40;
 const LINE_FEED = 0x0a;
-
-const ms = (name: string, samples: number[]): Figure => ({ name, unit: 'ms', samples });
 
 /** Subscribes to the aggregate. Returns what times an act, until a whole snapshot has come that holds the mark. */
 async function stopwatch(world: World) {
@@ -38,6 +40,42 @@ async function stopwatch(world: World) {
     act();
     return (await arrival) - start;
   };
+}
+
+/** Each display with all 1,000 rows. `rename` changes the first of them. */
+async function* displays(world: World, rename: (name: string) => unknown): AsyncGenerator<Figure> {
+  async function* cost(what: string, pid: number, shown: (mark: string) => Promise<unknown>): AsyncGenerator<Figure> {
+    const [count, before] = [30, cpuMsOf(pid)];
+    yield ms(`1,000 rows: a frame to ${what}`, await sample(count, (index) => timed(() => shown(`z${index}z`)), 60));
+    yield ms(`1,000 rows: CPU of ${what} for each`, [(cpuMsOf(pid) - before) / count]);
+    yield { name: `1,000 rows: RSS of ${what}`, unit: 'MB', samples: [rssMegabytes(pid)] };
+  }
+  for (const program of ['switchboard-waybar', 'switchboard-polybar']) {
+    const bar = world.spawn(program);
+    await once(bar.stdout, 'data');
+    yield* cost(`\`${program}\``, bar.pid ?? 0, (mark) => Promise.all([once(bar.stdout, 'data'), rename(mark)]));
+    bar.kill();
+  }
+
+  world.write('.local/bin/waybar', '#!/bin/sh\nexec sleep 3600\n', 0o755);
+  const env = { SWITCHBOARD_WAYBAR_MARKER: world.path('markers/hidden') };
+  const broker = world.spawn('switchboard-ctl', ['display', 'serve'], { env });
+  const chipHolds = (mark: string) =>
+    until(() => attempt(() => readFileSync(world.path('run/switchboard/slot-0.json')).includes(mark)));
+  await chipHolds('selector');
+  yield* cost('the broker', broker.pid ?? 0, (mark) => Promise.all([rename(mark), chipHolds(mark)]));
+  broker.kill();
+
+  const terminal = world.terminal({ columns: 140, rows: 50 });
+  await untilDrawn(terminal, 'idle', () => terminal.type('claude-tui\n'));
+  const pid = world.processes().find(isTui) ?? 0;
+  yield* cost('the live list', pid, (mark) => untilDrawn(terminal, mark, () => rename(mark)));
+  const pressed = (index: number) => untilDrawn(terminal, '\x1b', () => terminal.type(index % 2 ? 'k' : 'j'));
+  yield ms('1,000 rows: a key to the screen', await sample(30, pressed, 50));
+  const before = cpuMsOf(pid);
+  await sleep(10_000);
+  yield { name: '1,000 rows: idle CPU of the live list', unit: 'ms/min', samples: [6 * (cpuMsOf(pid) - before)] };
+  terminal.type('q');
 }
 
 async function* simulated({ world: source, sessions }: Stage, world: World): AsyncGenerator<Figure> {
@@ -85,6 +123,8 @@ async function* simulated({ world: source, sessions }: Stage, world: World): Asy
   yield ms('50 hosts: a frame to a subscriber', await sample(100, (index) => change(`change-${index}`), 40));
   yield { name: '50 hosts: RSS after that', unit: 'MB', samples: [rssMegabytes(daemon.pid)] };
 
+  yield* displays(world, (name) => first.send(...rowsWith(name)));
+
   const flood = world.write('flood', ['one', 'two'].map((name) => frameOf(last.name, rowsWith(name))).join(''));
   last.behave(`while cat ${flood}; do :; done`);
   last.cut();
@@ -94,9 +134,26 @@ async function* simulated({ world: source, sessions }: Stage, world: World): Asy
   yield { name: '50 hosts: RSS after that too', unit: 'MB', samples: [rssMegabytes(daemon.pid)] };
 }
 
-async function* overSsh(world: World): AsyncGenerator<Figure> {
+/** Puts wirefilter into the host's cable, between two taps. */
+async function delayCable(world: World, { cable, address }: SshHost, delayMs: number): Promise<void> {
+  const [own, hub] = [`${address.replace(/2$/, '1')}/24`, world.path('hub')];
+  const wiring = `set -e; PATH=$PATH:/usr/sbin:/sbin
+    ip address delete ${own} dev ${cable}
+    ip link add span type bridge; ip tuntap add far mode tap; ip tuntap add near mode tap
+    ip link set ${cable} master span; ip link set far master span; ip address add ${own} dev near
+    for link in span far near; do ip link set $link up; done`;
+  const { code, stderr } = await world.run('sh', ['-c', wiring]);
+  if (code !== 0) throw new Error(stderr);
+  world.spawn('vde_switch', ['--hub', '--tap', 'far', '--sock', hub]);
+  await until(() => existsSync(`${hub}/ctl`));
+  world.spawn('wirefilter', ['-v', `${hub}:tap://near`, '-d', `${delayMs}`]);
+}
+
+async function* overSsh(world: World, delayMs = 0): AsyncGenerator<Figure> {
   const box = await SshHost.start(world, 'box');
+  const link = delayMs > 0 ? `, ${delayMs} ms link` : '';
   try {
+    if (delayMs > 0) await delayCable(world, box, delayMs);
     const { script, started } = box.agent('alpha');
     world.terminal().type(`ssh -t box ${script}\n`);
     const agent = await started();
@@ -107,11 +164,11 @@ async function* overSsh(world: World): AsyncGenerator<Figure> {
     const echo = world.spawn('ssh', ['box', '/bin/cat']);
     const roundTrip = () => timed(() => Promise.all([once(echo.stdout, 'data'), echo.stdin.write('line\n')]));
     await roundTrip();
-    yield ms('Floor: a line one way over SSH', await sample(40, async () => (await roundTrip()) / 2));
+    yield ms(`Floor: a line one way over SSH${link}`, await sample(40, async () => (await roundTrip()) / 2));
     const time = await stopwatch(world);
     const change = (index: number) =>
       time(`"name-${index}"`, () => agent.record({ status: index % 2 ? 'busy' : 'waiting', name: `name-${index}` }));
-    yield ms('Remote session file to a local subscriber', await sample(40, change, 40));
+    yield ms(`Remote session file to a local subscriber${link}`, await sample(40, change, 40));
   } finally {
     await box.dispose();
   }
@@ -121,7 +178,9 @@ export async function* federation(stage: Stage): AsyncGenerator<Figure> {
   const canLink = process.env.E2E_ISOLATED && existsSync(SSHD);
   if (!canLink)
     console.error('for a real link too, install sshd and run: sh test/e2e/isolate.sh npm run bench -- federation');
-  for (const part of [(world: World) => simulated(stage, world), ...(canLink ? [overSsh] : [])]) {
+  const delays = canLink ? [0, ...(existsSync(WIREFILTER) ? [LINK_DELAY_MS] : [])] : [];
+  const links = delays.map((delayMs) => (world: World) => overSsh(world, delayMs));
+  for (const part of [(world: World) => simulated(stage, world), ...links]) {
     const world = new World();
     try {
       yield* part(world);

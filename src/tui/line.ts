@@ -24,8 +24,8 @@ export interface Span {
 export type Line = readonly Span[];
 
 const graphemes = new Intl.Segmenter();
-/** One column to a character. Segmenting a long run of it, like a minified file, would take seconds. */
-const PLAIN = /^[ -~]*$/;
+/** One column to a character: ASCII, and the marks on every row. Segmenting a long run, or many rows, is slow. */
+const PLAIN = /^[ -~·…●○─]*$/;
 
 /** Every piece of text reaches the screen through here. */
 export function span(text: string, style?: Style): Span {

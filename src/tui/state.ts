@@ -72,6 +72,7 @@ export function keyOf({ hostname, pid, started_at }: WireSession): string {
 /** Every word must occur somewhere in the row. */
 export function matching(sessions: readonly WireSession[], filter: string): readonly WireSession[] {
   const words = filter.toLowerCase().split(' ').filter(Boolean);
+  if (words.length === 0) return sessions;
   return sessions.filter(({ resolved_name, cwd, agent, status, pid, model, remote, hostname }) => {
     const text = [resolved_name, cwd, agent, status, pid, model, remote ? hostname : ''].join(' ').toLowerCase();
     return words.every((word) => text.includes(word));

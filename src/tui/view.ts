@@ -161,8 +161,8 @@ export function liveView(
     asked?.lines ?? (paneHeight > 0 ? detailView(selected, detail, { ...viewport, height: paneHeight }) : []);
   // The header, the footer, and a line above and below for what is out of view.
   const room = Math.max(1, height - paneHeight - 4);
-  const whole = entriesOf(sessions, viewport, state.selectedIndex, false);
-  const entries = whole.length <= room ? whole : entriesOf(sessions, viewport, state.selectedIndex, true);
+  const whole = sessions.length <= room && entriesOf(sessions, viewport, state.selectedIndex, false);
+  const entries = whole && whole.length <= room ? whole : entriesOf(sessions, viewport, state.selectedIndex, true);
   const scroll = scrollFor(entries, state.selectedIndex, room, previousScroll);
   const visible = entries.slice(scroll, scroll + room);
   const lines = [

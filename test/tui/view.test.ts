@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import stringWidth from 'string-width';
 import { describe, expect, test } from 'vitest';
-import { paint, wrap } from '../../src/tui/line.ts';
+import { paint, widthOf, wrap } from '../../src/tui/line.ts';
 import { follow, INITIAL_STATE, keyOf, matching, press } from '../../src/tui/state.ts';
 import { liveView, plainView } from '../../src/tui/view.ts';
 
@@ -212,4 +212,9 @@ describe('for any input', () => {
       }),
     );
   });
+});
+
+test('the short cut for plain text gives the same widths as measuring does', () => {
+  const texts = fc.string({ unit: fc.constantFrom(...'a1# ·…●○─日', '\u0301', '\ufe0f') });
+  fc.assert(fc.property(texts, (text) => widthOf(text) === stringWidth(text)));
 });
