@@ -1,9 +1,11 @@
 import { once } from 'node:events';
+import { readFileSync } from 'node:fs';
 import { connect, createServer } from 'node:net';
 import { expect, onTestFinished } from 'vitest';
 import { jump } from '../support/navigation.ts';
 import { untilHost, untilListed, untilUnlisted } from '../support/stand-in-host.ts';
 import { openAgents, staged, untilInFront } from '../support/terminal-conformance.ts';
+import { history } from '../support/test.ts';
 import { until } from '../support/wait.ts';
 import { test } from './support/ssh-test.ts';
 import { PlainStage, TmuxStage } from './support/terminal-stages.ts';
@@ -13,7 +15,7 @@ async function openRemote(stage, box, name, flags = '', wrap = (script) => scrip
   const { script, started } = box.agent(name);
   const login = stage.world.write(
     `logins/${name}`,
-    `#!/bin/sh\nexec ssh -t ${flags} ${box.name} '${wrap(script)}'\n`,
+    `#!/bin/sh\necho $$ > $0.pid\nexec ssh -t ${flags} ${box.name} '${wrap(script)}'\n`,
     0o755,
   );
   await stage.open(login, name);
@@ -152,3 +154,21 @@ test.for(['yes', 'no'])(
     await expectJump(stage, alpha);
   },
 );
+
+test('an agent that outlives its login is not taken for the login that still shares the connection', async ({
+  world,
+  host,
+}) => {
+  const [box, stage] = [await host('box'), await staged(new PlainStage(world, 'sway'))];
+  const shared = `-o ControlMaster=auto -o ControlPersist=yes -S ${world.path('master')}`;
+  const outliving = (script) => `trap "" HUP; /usr/bin/mkfifo input; ${script} <>input`;
+  const alpha = await openRemote(stage, box, 'alpha', shared, outliving);
+  const beta = await openRemote(stage, box, 'beta', shared);
+  await world.startDaemon(['-remote', 'box']);
+  await expectObserveOnly(stage, alpha, '2 ssh clients share its connection');
+  const seen = await history(world, (rows) => rows.some((row) => row.pid === alpha.pid && row.navigable), '-all');
+  process.kill(Number(readFileSync(world.path('logins/alpha.pid'), 'utf8')), 'SIGKILL');
+  await expectJump(stage, beta);
+  await expectObserveOnly(stage, alpha, 'no SSH login shows it');
+  expect(await seen()).toEqual([false]);
+});

@@ -2,7 +2,8 @@
 import * as v from 'valibot';
 import { printableJson } from '../../core/text.ts';
 import type { Snapshot, WireSession } from '../../protocol/snapshot.ts';
-import { readEnvironment } from '../../seams/process/proc.ts';
+import { VANISHED, watchFolder } from '../../seams/process/folder-watch.ts';
+import { readEnvironment, readStat } from '../../seams/process/proc.ts';
 import { birthOfTty } from '../../seams/terminal/owner.ts';
 import type { Route } from '../../seams/terminal/route.ts';
 import type { Seat } from '../../seams/terminal/terminal.ts';
@@ -35,7 +36,7 @@ export class Exporter implements Exports {
   readonly #around: Surroundings;
   readonly #announcer = new Announcer();
   readonly #listeners = new Set<() => void>();
-  readonly #seatLogins = new WeakMap<Seat, Omit<Login, 'showing'> | undefined>();
+  #seatLogins = new WeakMap<Seat, Omit<Login, 'showing'> | undefined>();
   /** By pid. */
   #logins: ReadonlyMap<number, readonly Login[]> = new Map();
   #frame: { readonly of: Snapshot; readonly line: readonly Buffer[] } | undefined;
@@ -47,6 +48,7 @@ export class Exporter implements Exports {
     this.#around = around;
     around.placements.add({ look: () => this.#look() });
     around.placements.update();
+    watchFolder('/dev/pts', VANISHED, (name) => this.#ptyClosed(name));
   }
 
   announce(): void {
@@ -68,6 +70,14 @@ export class Exporter implements Exports {
       unsubscribe();
       this.#listeners.delete(listener);
     };
+  }
+
+  /** A session may outlive its login, while the connection lives on with another's. */
+  #ptyClosed(name: string | undefined): void {
+    const isEnded = ({ terminal }: Login) => name === undefined || terminal.startsWith(`/dev/pts/${name}@`);
+    if (![...this.#logins.values()].flat().some(isEnded)) return;
+    this.#seatLogins = new WeakMap();
+    this.#around.placements.updateSoon();
   }
 
   #look(): void {
@@ -99,8 +109,9 @@ export class Exporter implements Exports {
   #loginAt(seat: Seat): Omit<Login, 'showing'> | undefined {
     if (!this.#seatLogins.has(seat)) {
       const { SSH_CONNECTION: connection, SSH_TTY: tty } = readEnvironment(seat.pid) ?? {};
-      const isOwn = connection && tty === seat.tty;
-      this.#seatLogins.set(seat, isOwn ? { connection, terminal: `${tty}@${birthOfTty(tty)}` } : undefined);
+      // A pty's node goes as it closes, and a moment later it stops being the process's terminal.
+      const birth = tty === seat.tty && readStat(seat.pid)?.tty === tty && birthOfTty(tty);
+      this.#seatLogins.set(seat, connection && birth ? { connection, terminal: `${tty}@${birth}` } : undefined);
     }
     return this.#seatLogins.get(seat);
   }

@@ -33,8 +33,8 @@ interface Entry {
 
 /** So that a host which keeps naming new logins cannot keep the daemon searching. */
 const SEARCH_GAP_MS = 250;
-/** A master needs a moment to close a client's channel. */
-const SETTLE_MS = 100;
+/** The host needs a moment to tell which login has ended, and until then it would be taken for the one that is left. */
+const SETTLE_MS = 1000;
 
 const NOT_HERE: Match = {
   obstacle: 'its SSH login comes through NAT or a jump host, or from another machine',
