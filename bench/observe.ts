@@ -102,16 +102,20 @@ export async function* forkStorm(stage: Stage): AsyncGenerator<Figure> {
   const terminal = world.terminal();
   await terminal.run(':');
   const raging = storm();
+  const floor: number[] = [];
   const start = async () => {
     let pid = 0;
     const launch = async () => {
+      const startedAt = performance.now();
       ({ pid } = await StandInClaude.launch(world, { terminal }));
+      floor.push(performance.now() - startedAt);
     };
     const visibleAfter = await stage.untilState(launch, (rows) => rows.length > sessions.length);
     process.kill(pid, 'SIGKILL');
     await world.gone(pid);
     return visibleAfter;
   };
-  yield ms('Start of an agent to visible, beside them', await sample(8, start, 600));
+  yield ms('Start of an agent to visible, beside them', await sample(15, start, 300));
+  yield ms('Floor: its own first output, beside them', floor);
   await raging;
 }
