@@ -77,10 +77,13 @@ export function attendToRuns(parts: RunParts): void {
     }
     const isAbout = (card: Card) => runsOf(card).some((other) => other.id === id);
     await cards.review(isAbout);
-    const due = runs.table.get(id).isDismissed ? undefined : dueCard(parts, run);
+    const latest = runs.table.get(id);
+    const due = latest.isDismissed ? undefined : dueCard(parts, latest);
     const isDrafted = (card: Card) =>
       card.proposer.address === HUB.address && card.request?.action === due?.action && isAbout(card);
-    if (due && !cards.waiting().some(isDrafted)) await cards.draft(due, due.why, HUB, due.kind);
+    if (!due || cards.waiting().some(isDrafted)) return;
+    // Its worktree may have changed while the card was drafted, in which case it is attended to again.
+    await cards.draft(due, due.why, HUB, due.kind).finally(() => runs.refresh(id));
   }
 
   function attendSoon({ id }: RunRecord): void {

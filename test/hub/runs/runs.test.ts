@@ -63,7 +63,7 @@ runTest('a commit after the gate card was drafted makes it stale, and a new card
   const run = await shop.launch('Grows', commits('a'));
   const old = await shop.card('run_approve');
   shop.treeOf(run).commit('slipped-in');
-  await expect(shop.hub.call('card_press', { id: old.id })).rejects.toThrow(/stale: .*its branch is now at/);
+  await expect(shop.hub.call('card_press', { id: old.id })).rejects.toThrow(/stale: .*cannot be approved/);
   expect((await shop.card('run_approve')).details).toContain('slipped-in');
 });
 
