@@ -1,5 +1,6 @@
 /** Makes the retry of a mutation safe: under one `requestId`, it runs at most once. */
 import { createHash } from 'node:crypto';
+import { attempt } from '../seams/process/files.ts';
 import type { Action, Call } from './action.ts';
 import { asHubError, HubError } from './errors.ts';
 import type { Store } from './store.ts';
@@ -92,7 +93,8 @@ export class Operations {
     const finish = (outcome: Outcome) => {
       this.#runs.delete(runKey);
       const sql = 'UPDATE operations SET outcome = ?, finished_at = ? WHERE caller = ? AND request_id = ?';
-      this.#store.run(sql, JSON.stringify(outcome), Date.now(), ...key);
+      // If the store fails now, this caller still hears the truth, and a retry that it is unknown.
+      attempt(() => this.#store.run(sql, JSON.stringify(outcome), Date.now(), ...key));
     };
     const run = new Run((signal) =>
       (async () => action.run(input, { ...call, signal }))().then(

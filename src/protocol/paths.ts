@@ -4,6 +4,15 @@ import { isAbsolute, join } from 'node:path';
 
 type Variables = Readonly<Record<string, string | undefined>>;
 
+/** Besides HOME, these say which daemon and hub are meant. */
+export const LOCATION_VARIABLES = [
+  'XDG_RUNTIME_DIR',
+  'XDG_CONFIG_HOME',
+  'XDG_STATE_HOME',
+  'XDG_CACHE_HOME',
+  'SWITCHBOARD_SCOPE',
+];
+
 /** The XDG specification says to ignore an empty or relative value. */
 function xdgFolder(variable: string, environment: Variables = process.env): string | undefined {
   const folder = environment[variable];

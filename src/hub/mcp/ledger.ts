@@ -21,6 +21,7 @@ interface Pending {
 /** A read that has seen this many hubs die may be what kills them. */
 const MAX_SENDS = 3;
 const REPLAYED_ID = 'switchboard-replay';
+const CANCELLED = 'notifications/cancelled';
 const STANDING = ['subscriptions/listen', 'events/stream'];
 const INTERRUPTED = new HubError(
   'OUTCOME_UNKNOWN',
@@ -36,11 +37,18 @@ export function refusal({ id, method }: Message, error: HubError): Message {
   return { jsonrpc: '2.0', id, ...outcome };
 }
 
+function cancellation(requestId: Id): Message {
+  return { jsonrpc: '2.0', method: CANCELLED, params: { requestId } };
+}
+
 export class Ledger {
   /** The 2025 era's handshake and subscriptions, which a hub keeps only in memory. */
   readonly #settings = new Map<string, Message>();
   readonly #pending = new Map<Id, Pending>();
+  /** The hub's own ids for its open requests to the agent, by alias. */
+  readonly #questions = new Map<Id, Id>();
   #readOnlyTools: readonly string[] = [];
+  #hubs = 0;
 
   /** `call` is worth starting a hub for. A `subscription` only waits for one. */
   get waiting(): 'call' | 'subscription' | undefined {
@@ -49,23 +57,35 @@ export class Ledger {
     return methods.length > 0 || this.#settings.size > 1 ? 'subscription' : undefined;
   }
 
-  fromAgent(message: Message, isSent: boolean): void {
+  /** What to pass on, if anything. */
+  fromAgent(message: Message, isSent: boolean): Message | undefined {
     const { id, method, params } = message;
-    if (method === 'notifications/cancelled') this.#pending.delete(params?.requestId ?? '');
-    else if (id !== undefined && method !== undefined) this.#pending.set(id, { message, sent: Number(isSent) });
+    if (method === undefined) return this.#closeQuestion(id, (own) => ({ ...message, id: own }));
+    if (method === CANCELLED) this.#pending.delete(params?.requestId ?? '');
+    else if (id !== undefined) this.#pending.set(id, { message, sent: Number(isSent) });
+    return message;
   }
 
-  /** Whether the agent should see it. */
-  fromHub({ id, method, result }: Message): boolean {
-    if (id === undefined || method !== undefined) return true;
+  /** What to pass on, if anything. */
+  fromHub(message: Message): Message | undefined {
+    const { id, method, params, result } = message;
+    if (id === undefined) {
+      const alias = this.#aliasOf(params?.requestId);
+      return (method === CANCELLED && this.#closeQuestion(alias, () => cancellation(alias))) || message;
+    }
+    if (method !== undefined) {
+      this.#questions.set(this.#aliasOf(id), id);
+      return { ...message, id: this.#aliasOf(id) };
+    }
     const request = this.#pending.get(id)?.message;
     this.#pending.delete(id);
     if (request && result) this.#remember(request);
-    return !String(id).startsWith(REPLAYED_ID);
+    return String(id).startsWith(REPLAYED_ID) ? undefined : message;
   }
 
   /** What to send to a hub that has just been reached. */
   connected(readOnlyTools: readonly string[]): Message[] {
+    this.#hubs++;
     this.#readOnlyTools = readOnlyTools;
     const settings = [...this.#settings.values()].map((message, index) => ({
       ...message,
@@ -76,12 +96,15 @@ export class Ledger {
     return [...settings, ...requests.map(({ message }) => message)];
   }
 
-  /** The answers to what must not be sent again. */
+  /** What to tell the agent: which dialogs to close, and the answers to what must not be sent again. */
   disconnected(): Message[] {
-    return this.#refuse(INTERRUPTED, ({ message: { method = '', params }, sent }) => {
+    const withdrawn = [...this.#questions.keys()].map(cancellation);
+    this.#questions.clear();
+    const refused = this.#refuse(INTERRUPTED, ({ message: { method = '', params }, sent }) => {
       if (STANDING.includes(method)) return false;
       return sent >= MAX_SENDS || (method === 'tools/call' && !this.#readOnlyTools.includes(params?.name ?? ''));
     });
+    return [...withdrawn, ...refused];
   }
 
   /** The answers to the calls that wait for a hub, when none can be started. */
@@ -90,6 +113,17 @@ export class Ledger {
       new HubError('HUB_UNAVAILABLE', reason),
       ({ message }) => !STANDING.includes(message.method ?? ''),
     );
+  }
+
+  /** Every hub counts from zero, and the answer to one's question must never reach the next. */
+  #aliasOf(id: Id | undefined): string {
+    return `hub${this.#hubs}-${id}`;
+  }
+
+  #closeQuestion(alias: Id = '', last: (own: Id) => Message): Message | undefined {
+    const own = this.#questions.get(alias);
+    this.#questions.delete(alias);
+    return own === undefined ? undefined : last(own);
   }
 
   #refuse(error: HubError, applies: (request: Pending) => boolean): Message[] {

@@ -10,6 +10,7 @@ import { LineSplitter } from '../../protocol/lines.ts';
 import { connectToHub } from '../cli/connect.ts';
 import { HubError } from '../errors.ts';
 import { Ledger, type Message, refusal } from './ledger.ts';
+import { withheldLocations } from './locations.ts';
 
 /** The agent's request is read whole up to here, so that the refusal of one over the hub's limit has its id. */
 const MAX_LINE_BYTES = 16 * MAX_BODY_BYTES;
@@ -19,6 +20,11 @@ const TOO_LARGE = new HubError('TOO_LARGE', `the request is longer than ${MAX_BO
 
 function linesOf(messages: readonly object[]): string {
   return messages.map((message) => `${JSON.stringify(message)}\n`).join('');
+}
+
+/** A message that passes unchanged is not encoded again. */
+function lineFor(passed: Message | undefined, original: Message, line: string): string {
+  return passed === original ? `${line}\n` : linesOf(passed ? [passed] : []);
 }
 
 function tellAgent(...messages: readonly object[]): void {
@@ -57,8 +63,8 @@ class Pipe {
   }
 
   #forward(message: Message, line: string): void {
-    this.#ledger.fromAgent(message, this.#hub !== undefined);
-    if (this.#hub) this.#hub.write(`${line}\n`);
+    const passed = this.#ledger.fromAgent(message, this.#hub !== undefined);
+    if (this.#hub) this.#hub.write(lineFor(passed, message, line));
     else void this.#reach();
   }
 
@@ -89,7 +95,8 @@ class Pipe {
     this.#hub = socket;
     socket.on('data', (chunk) => {
       for (const line of splitter.push(chunk) as string[]) {
-        if (this.#ledger.fromHub(JSON.parse(line))) process.stdout.write(`${line}\n`);
+        const message: Message = JSON.parse(line);
+        process.stdout.write(lineFor(this.#ledger.fromHub(message), message, line));
       }
     });
     socket.on('error', () => {});
@@ -103,6 +110,7 @@ class Pipe {
 }
 
 export function runPipe(): void {
+  Object.assign(process.env, withheldLocations(process.env, process.ppid));
   const pipe = new Pipe();
   const splitter = new LineSplitter(MAX_LINE_BYTES);
   process.stdin.on('data', (chunk: Buffer) => {

@@ -2,12 +2,14 @@ import { once } from 'node:events';
 import { cpSync, existsSync, readFileSync, rmSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { createInterface } from 'node:readline';
+import { StdioServerTransport } from '@modelcontextprotocol/server/stdio';
 import { expect } from 'vitest';
 import { isRunning } from '../../../src/hub/cli/stop.ts';
 import { readEnvironment, readStat } from '../../../src/seams/process/proc.ts';
 import { startHub } from '../../support/hub.ts';
-import { ERAS, mcpAsAgent, urlOf } from '../../support/mcp.ts';
+import { connectMcp, ERAS, mcpAsAgent, mcpAsSession, urlOf } from '../../support/mcp.ts';
 import { configureProviders, heldCall } from '../../support/provider.ts';
+import { StandInClaude } from '../../support/stand-in-claude.ts';
 import { live, test } from '../../support/test.ts';
 import { ROOT } from '../../support/tools.ts';
 import { until } from '../../support/wait.ts';
@@ -42,7 +44,7 @@ live('agents that start together share one hub, which is none of theirs and outl
   const agents = await Promise.all([1, 2, 3].map(() => mcpAsAgent(world, { env })));
   const pid = hubPid(world);
   expect(Object.keys(env).filter((name) => name in readEnvironment(pid))).toEqual(['HTTPS_PROXY']);
-  expect(world.processes()).not.toContain(readStat(pid).ppid);
+  expect(world.processes()).not.toContain(readStat(pid).parent);
   for (const { pipe } of agents) {
     process.kill(-pipe.pid, 'SIGKILL');
     await once(pipe, 'exit');
@@ -79,6 +81,32 @@ live('a read that the hub died on is answered by the next hub', async ({ world }
   await killHub(world);
   expect(await read).toBeTruthy();
 });
+
+live.for(ERAS)("a %s client's subscription is renewed with the next hub", async (era, { world }) => {
+  const { client, call } = await mcpAsSession(world, { era });
+  const uri = 'switchboard://sessions';
+  const updates = [];
+  client.setNotificationHandler('notifications/resources/updated', ({ params }) => updates.push(params.uri));
+  await (era === 'legacy' ? client.subscribeResource({ uri }) : client.listen({ resourceSubscriptions: [uri] }));
+  await killHub(world);
+  await call('agent_sessions');
+  updates.length = 0;
+  await StandInClaude.launch(world);
+  await until(() => updates.includes(uri));
+});
+
+live(
+  'a client that withholds the environment still reaches the hub of the shell that it runs in',
+  async ({ world }) => {
+    const hub = await startHub(world);
+    const pipe = world.spawn('sh', [
+      '-c',
+      'env -i HOME="$HOME" PATH="$PATH" TEST_WORLD="$HOME" switchboard-hub mcp; :',
+    ]);
+    const { call } = await connectMcp(new StdioServerTransport(pipe.stdout, pipe.stdin));
+    expect([(await call('agents_list')).daemon_running, hubPid(world)]).toEqual([true, hub.pid]);
+  },
+);
 
 live('a stopped hub stays stopped until a tool is called', async ({ world }) => {
   const { call, client } = await mcpAsAgent(world);

@@ -1,4 +1,5 @@
 import { join } from 'node:path';
+import { LOCATION_VARIABLES } from '../../../protocol/paths.ts';
 import type { Agent } from '../agent.ts';
 import { words } from '../arguments.ts';
 import { HUB_SERVER, TOOL_TIMEOUT_S } from '../hub-server.ts';
@@ -55,9 +56,7 @@ export const codex: Agent = {
       command,
       args,
       // Codex passes on only the variables that are named, and these say where the hub is.
-      env_vars: [
-        ...words('XDG_RUNTIME_DIR XDG_CONFIG_HOME XDG_STATE_HOME XDG_CACHE_HOME SWITCHBOARD_SCOPE CODEX_HOME'),
-      ],
+      env_vars: [...LOCATION_VARIABLES, 'CODEX_HOME'],
       startup_timeout_sec: 30,
       tool_timeout_sec: TOOL_TIMEOUT_S,
     }),
