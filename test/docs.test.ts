@@ -2,6 +2,7 @@ import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
 import { CTL } from '../src/ctl/commands.ts';
+import { STATUS_OF } from '../src/hub/errors.ts';
 import { ROOT } from './support/tools.ts';
 
 const manual = readdirSync(join(ROOT, 'docs'), { recursive: true })
@@ -39,4 +40,11 @@ test('the README links every page', () => {
 test('docs/commands.md names every command', () => {
   const page = read('docs/commands.md');
   expect(Object.keys(CTL.commands).filter((name) => !new RegExp(`\`${name}[ \`]`).test(page))).toEqual([]);
+});
+
+test("docs/hub.md has each of the hub's error codes, with its status", () => {
+  const page = read('docs/hub.md');
+  expect(
+    Object.entries(STATUS_OF).filter(([code, status]) => !new RegExp(`\`${code}\`.* ${status} `).test(page)),
+  ).toEqual([]);
 });
