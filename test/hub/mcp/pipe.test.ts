@@ -2,12 +2,12 @@ import { once } from 'node:events';
 import { cpSync, existsSync, readFileSync, rmSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { createInterface } from 'node:readline';
-import { StdioServerTransport } from '@modelcontextprotocol/server/stdio';
 import { expect } from 'vitest';
 import { isRunning } from '../../../src/hub/cli/stop.ts';
+import { withheldLocations } from '../../../src/hub/mcp/locations.ts';
 import { readEnvironment, readStat } from '../../../src/seams/process/proc.ts';
 import { startHub } from '../../support/hub.ts';
-import { connectMcp, ERAS, mcpAsAgent, mcpAsSession, urlOf } from '../../support/mcp.ts';
+import { ERAS, mcpAsAgent, mcpAsSession, urlOf } from '../../support/mcp.ts';
 import { configureProviders, heldCall } from '../../support/provider.ts';
 import { StandInClaude } from '../../support/stand-in-claude.ts';
 import { live, test } from '../../support/test.ts';
@@ -95,18 +95,16 @@ live.for(ERAS)("a %s client's subscription is renewed with the next hub", async 
   await until(() => updates.includes(uri));
 });
 
-live(
-  'a client that withholds the environment still reaches the hub of the shell that it runs in',
-  async ({ world }) => {
-    const hub = await startHub(world);
-    const pipe = world.spawn('sh', [
-      '-c',
-      'env -i HOME="$HOME" PATH="$PATH" TEST_WORLD="$HOME" switchboard-hub mcp; :',
-    ]);
-    const { call } = await connectMcp(new StdioServerTransport(pipe.stdout, pipe.stdin));
-    expect([(await call('agents_list')).daemon_running, hubPid(world)]).toEqual([true, hub.pid]);
-  },
-);
+test("where a client withholds them, the hub's whereabouts come from above, but never from another home", async ({
+  world,
+}) => {
+  const shell = world.spawn('sh', ['-c', 'env -i HOME="$HOME" TEST_WORLD="$HOME" /bin/sh -c \'echo $$; read _\'; :']);
+  const client = Number(await once(shell.stdout, 'data'));
+  const { HOME, XDG_RUNTIME_DIR, SWITCHBOARD_SCOPE } = world.env;
+  expect(withheldLocations({ HOME }, client)).toEqual({ XDG_RUNTIME_DIR, SWITCHBOARD_SCOPE });
+  expect(withheldLocations({ HOME: world.folder('other') }, client)).toEqual({});
+  expect(withheldLocations({ HOME, XDG_RUNTIME_DIR: world.folder('other') }, client)).toEqual({});
+});
 
 live('a stopped hub stays stopped until a tool is called', async ({ world }) => {
   const { call, client } = await mcpAsAgent(world);
