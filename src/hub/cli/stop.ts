@@ -2,14 +2,16 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { connectIfRunning, requestOn, withPatience } from '../../protocol/hub-client.ts';
 import { VERSION } from '../../protocol/program.ts';
+import { listFolder } from '../../seams/process/files.ts';
 import { peerPidOf } from '../../seams/process/native.ts';
 import { readStat } from '../../seams/process/proc.ts';
 
 const EXIT_TIMEOUT_MS = 10_000;
 const RETRY_MS = 10;
 
+/** A process shows as exited while its other threads still hold its lock. */
 export function isRunning(pid: number): boolean {
-  return readStat(pid)?.exited === false;
+  return readStat(pid)?.exited === false || listFolder(`/proc/${pid}/task`).length > 1;
 }
 
 async function exited(pid: number): Promise<void> {

@@ -36,14 +36,15 @@ class Endpoint {
   }
 
   async fetch(request: Request, parsedBody: unknown): Promise<Response> {
-    if (!(await isLegacyRequest(request, parsedBody))) return this.modern.fetch(request, { parsedBody });
-    const id = request.headers.get('mcp-session-id');
-    if (id === null) return this.#beginSession(request, parsedBody);
+    const id = request.headers.get('mcp-session-id') ?? '';
     const session = this.#sessions.get(id);
-    if (!session) return protocolError(404, -32001, 'Session not found');
-    this.#sessions.delete(id);
-    this.#sessions.set(id, session);
-    return session.handleRequest(request, { parsedBody });
+    if (session) {
+      this.#sessions.delete(id);
+      this.#sessions.set(id, session);
+      return session.handleRequest(request, { parsedBody });
+    }
+    if (!(await isLegacyRequest(request, parsedBody))) return this.modern.fetch(request, { parsedBody });
+    return id ? protocolError(404, -32001, 'Session not found') : this.#beginSession(request, parsedBody);
   }
 
   async close(): Promise<void> {
