@@ -11,7 +11,7 @@ import { quoted, Refusal } from './failures.ts';
 import type { Frame, RawRow } from './frame.ts';
 import { Link, type LinkEvents } from './link.ts';
 import type { Pace } from './pace.ts';
-import { RemoteRow, UNSIGHTED } from './remote-row.ts';
+import { RemoteRow } from './remote-row.ts';
 import { bounded, type Report, readReport } from './report.ts';
 import { RowOrder } from './row-order.ts';
 import { Sightings } from './sightings.ts';
@@ -159,14 +159,14 @@ export class RemoteHosts implements Remotes {
     const samePid = rows.get(report.row.pid);
     const before = samePid?.wire.started_at === report.row.started_at ? samePid : undefined;
     if (before?.report === report) return before;
-    return new RemoteRow(hostname, report, this.#sightings.of(hostname, report, before?.sighting ?? UNSIGHTED), before);
+    return new RemoteRow(hostname, report, this.#sightings.of(hostname, report, before), before);
   }
 
   #lookAgain(): void {
     for (const host of this.#hosts.values()) {
       let rows: Map<number, RemoteRow> | undefined;
       for (const [pid, row] of host.rows) {
-        const sighting = this.#sightings.of(row.host, row.report, row.sighting);
+        const sighting = this.#sightings.of(row.host, row.report, row);
         if (sighting === row.sighting) continue;
         rows ??= new Map(host.rows);
         rows.set(pid, new RemoteRow(row.host, row.report, sighting, row));

@@ -58,6 +58,7 @@ export class RemoteRow implements Listed, RemoteSession {
   readonly host: string;
   readonly report: Report;
   readonly sighting: Sighting;
+  readonly hasHadLogin: boolean;
   readonly session: Session;
   readonly wire: WireSession;
   readonly #encoded: Buffer;
@@ -71,6 +72,7 @@ export class RemoteRow implements Listed, RemoteSession {
     this.host = host;
     this.report = report;
     this.sighting = sighting;
+    this.hasHadLogin = !!(before?.hasHadLogin || report.logins?.length);
     const facts = { pid, birth: this.key, startedAt: Date.parse(row.started_at), agent, cwd, tty, headless, suspended };
     const blank = { ...newSession({ ...facts, listed: true }), placement };
     const earlier = before ? { ...before.session, placement } : blank;

@@ -4,7 +4,7 @@ import { type Focus, type Route, usualRoute } from '../../seams/terminal/route.t
 import type { Seat } from '../../seams/terminal/terminal.ts';
 import { type Placements, placementAfter } from '../navigation/placements.ts';
 import { PaneBindings } from './pane-bindings.ts';
-import type { RemoteRow, Sighting } from './remote-row.ts';
+import { type RemoteRow, type Sighting, UNSIGHTED } from './remote-row.ts';
 import type { Report } from './report.ts';
 import { SshClients } from './ssh-clients.ts';
 
@@ -49,9 +49,12 @@ export class Sightings {
     return [...logins.flatMap((login) => this.#clients.find(login).seat ?? []), ...ofPanes];
   }
 
-  /** Returns `known` itself if it still holds. */
-  of(host: string, report: Report, known: Sighting): Sighting {
-    const found = this.#find(host, report, known);
+  /** Returns that of the session's earlier row itself, if it still holds. */
+  of(host: string, report: Report, before: RemoteRow | undefined): Sighting {
+    const known = before?.sighting ?? UNSIGHTED;
+    // The pane of a login that has ended stays bound, and shows something else.
+    const isLeftBehind = before?.hasHadLogin && report.logins?.length === 0;
+    const found = isLeftBehind ? { placement: NOWHERE, obstacle: NO_LOGIN } : this.#find(host, report, known);
     return isSame(found, known) ? known : found;
   }
 

@@ -56,6 +56,14 @@ test('a bound pane is jumped to, while it is the only one', async ({ world }) =>
   await untilListed(world, { pid: 7, navigable: undefined, observe_only: 'several wezterm panes are bound to it' });
   await world.ctl('pane-bind', bindingOf(8), gui, '1', '2');
   await untilListed(world, { pid: 7, navigable: true });
+
+  // Through NAT, until that login ends.
+  const login = { connection: '192.0.2.1 40000 192.0.2.2 22', terminal: '1', showing: true };
+  await box.send(remoteRow(7), remoteRow(8, { model: 'm', ssh_logins: [login] }));
+  await untilListed(world, { pid: 8, model: 'm', navigable: true });
+  await box.send(remoteRow(7), remoteRow(8, { ssh_logins: [] }));
+  await untilListed(world, { pid: 8, navigable: undefined, observe_only: 'no SSH login shows it' });
+
   expect((await world.ctl('pane-bind', bindingOf(7, { extra: 1 }), gui, '0', '0')).stderr).toContain(
     'exactly the keys',
   );
