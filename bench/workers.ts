@@ -1,5 +1,5 @@
 import { askAt } from '../src/protocol/client.ts';
-import { startHub } from '../test/support/hub.ts';
+import { startHub } from '../test/support/running-hub.ts';
 import { configureWorkers, STAND_IN_PROVIDER, scripted } from '../test/support/workers.ts';
 import type { Figure } from './report.ts';
 import { type Stage, sample, timed } from './stage.ts';
