@@ -133,5 +133,7 @@ export class Publisher {
     for (const [listener, view] of this.#listeners) {
       if (!isSameHere || view === 'aggregate') listener(this.#publication);
     }
+    // Made now, while nobody waits, so that a long list does not slow the next command.
+    if (this.#remoteRows.length > 0) this.#publication.snapshot('aggregate');
   }
 }
