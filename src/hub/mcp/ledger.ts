@@ -29,6 +29,11 @@ const INTERRUPTED = new HubError(
     'Check first, or retry with the same requestId if it had one',
 );
 
+/** A client that checks on its servers must not restart a hub that the person stopped. */
+export function pong({ id }: Message): Message {
+  return { jsonrpc: '2.0', id, result: {} };
+}
+
 export function refusal({ id, method }: Message, error: HubError): Message {
   const outcome =
     method === 'tools/call'
@@ -102,6 +107,7 @@ export class Ledger {
     this.#questions.clear();
     const refused = this.#refuse(INTERRUPTED, ({ message: { method = '', params }, sent }) => {
       if (STANDING.includes(method)) return false;
+      if (method === 'ping') return true;
       return sent >= MAX_SENDS || (method === 'tools/call' && !this.#readOnlyTools.includes(params?.name ?? ''));
     });
     return [...withdrawn, ...refused];
@@ -129,7 +135,7 @@ export class Ledger {
   #refuse(error: HubError, applies: (request: Pending) => boolean): Message[] {
     const refused = [...this.#pending].filter(([, request]) => applies(request));
     for (const [id] of refused) this.#pending.delete(id);
-    return refused.map(([, { message }]) => refusal(message, error));
+    return refused.map(([, { message }]) => (message.method === 'ping' ? pong(message) : refusal(message, error)));
   }
 
   #remember(request: Message): void {

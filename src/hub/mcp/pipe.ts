@@ -9,7 +9,7 @@ import { parseJsonOrNothing } from '../../protocol/json.ts';
 import { LineSplitter } from '../../protocol/lines.ts';
 import { connectToHub } from '../cli/connect.ts';
 import { HubError } from '../errors.ts';
-import { Ledger, type Message, refusal } from './ledger.ts';
+import { Ledger, type Message, pong, refusal } from './ledger.ts';
 import { withheldLocations } from './locations.ts';
 
 /** The agent's request is read whole up to here, so that the refusal of one over the hub's limit has its id. */
@@ -57,8 +57,7 @@ class Pipe {
     if (line === null) tellAgent(unreadable(TOO_LARGE.message));
     else if (message?.jsonrpc !== '2.0') tellAgent(unreadable('the line is not a JSON-RPC message'));
     else if (Buffer.byteLength(line) > MAX_BODY_BYTES) tellAgent(refusal(message, TOO_LARGE));
-    // A client that checks on its servers must not restart a hub that the person stopped.
-    else if (!this.#hub && message.method === 'ping') tellAgent({ jsonrpc: '2.0', id: message.id, result: {} });
+    else if (!this.#hub && message.method === 'ping') tellAgent(pong(message));
     else this.#forward(message, line);
   }
 
