@@ -13,6 +13,8 @@ type Examine = (stat: ProcessStat) => boolean;
 const RETRY_DELAYS_MS = [1, 1, 2, 4, 8, 16, 32, 64, 128, 256];
 /** `exec agent` makes no new pid. Old shells are searched early if nothing new turned up, and late in any case. */
 const TERMINAL_SEARCH_RETRIES = { early: 2, late: 7 };
+/** A starting agent is among the newest processes. Beside a build, a look at all of them would hold up its row. */
+const NEWEST_FIRST = 4;
 const RECENT_FOR_MS = 3000;
 const TERMINALS_PER_SWEEP = 8;
 
@@ -33,11 +35,11 @@ export class Births {
     for (const pid of this.#pids.all()) this.#lookAtOlder(pid);
   }
 
-  /** Looks at the processes born since the last call, and at recent ones again. */
-  scanNew(): void {
+  /** Looks at the processes born since the last call, and at recent ones again. Any past `limit` wait for the next. */
+  scanNew(limit = Number.POSITIVE_INFINITY): void {
     const now = performance.now();
     for (const pid of this.#pids.next()) this.#recent.set(pid, now);
-    for (const [pid, seenAt] of this.#recent) {
+    for (const [pid, seenAt] of [...this.#recent].slice(-limit).reverse()) {
       if (now - seenAt > RECENT_FOR_MS) {
         this.#recent.delete(pid);
         this.#lookAtOlder(pid);
@@ -55,7 +57,7 @@ export class Births {
   /** Something suggests that an agent is starting. */
   expectBirth(): void {
     this.#settledSinceHint = false;
-    if (!this.#retry) this.scanNew();
+    if (!this.#retry) this.scanNew(NEWEST_FIRST);
     clearTimeout(this.#retry);
     this.#scheduleRetry(0);
   }
@@ -66,7 +68,7 @@ export class Births {
     if (delay === undefined) return;
     this.#retry = setTimeout(() => {
       this.#scheduleRetry(index + 1);
-      this.scanNew();
+      this.scanNew(NEWEST_FIRST * 2 ** index);
       const { early, late } = TERMINAL_SEARCH_RETRIES;
       if (index === late || (index === early && !this.#settledSinceHint)) this.sweepTerminals(this.#onTerminal.size);
     }, delay);
