@@ -17,7 +17,7 @@ interface Entry {
   readonly report: WorkerReport;
   readonly changedAt: number;
   /** By the request's id. */
-  readonly offers: ReadonlyMap<string, Offer>;
+  readonly offers: Map<string, Offer>;
 }
 
 const SOURCE = 'hub';
@@ -113,7 +113,13 @@ export class WorkerRows {
 
   #answer(hub: Caller, answer: WorkerAnswer): Promise<void> {
     return new Promise<void>((resolve, reject) => {
-      const timer = setTimeout(() => reject(new Error('the hub did not confirm the answer')), CONFIRMATION_WAIT_MS);
+      const timer = setTimeout(() => {
+        // This offer is spent, but a prompt that is still open must not drop out of the queue.
+        const offers = this.#entries.get(answer.worker)?.offers;
+        const spent = offers?.get(answer.request);
+        if (spent) offers?.set(answer.request, { ...spent });
+        reject(new Error('the hub did not confirm the answer'));
+      }, CONFIRMATION_WAIT_MS);
       this.#confirmations.set(answer.request, () => resolve(clearTimeout(timer)));
       hub.push?.(answer);
     }).finally(() => this.#confirmations.delete(answer.request));

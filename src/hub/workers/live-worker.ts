@@ -119,7 +119,7 @@ export class LiveWorker {
       void process.ended.then((why) => {
         if (this.#conversation && this.#process === process) void this.end(why, true);
       });
-      const conversation = await process.open(this.#listener());
+      const conversation = await process.open(this.#listenerFor(process));
       if (this.#endedFor) throw new Error(this.#endedFor);
       this.#conversation = conversation;
     } catch (error) {
@@ -250,7 +250,7 @@ export class LiveWorker {
     this.advance();
   }
 
-  #listener(): Listener {
+  #listenerFor(process: AgentProcess): Listener {
     return {
       said: (text) => {
         if (text.trim() === '') return;
@@ -266,12 +266,13 @@ export class LiveWorker {
         this.readings = { ...this.readings, ...definedFields(readings) };
       },
       asks: (request) => {
+        if (process !== this.#process) return () => {};
         const id = randomBytes(8).toString('hex');
         this.requests.set(id, { ...request, since: Date.now() });
         this.plan.changed();
         return () => this.requests.delete(id) && this.plan.changed();
       },
-      broke: (reason) => void this.#process?.end(reason),
+      broke: (reason) => void process.end(reason),
     };
   }
 }

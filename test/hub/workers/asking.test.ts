@@ -154,6 +154,7 @@ test('the commands ask, list, wait and abort, with exit codes for scripts', asyn
   expect(asked.stderr).toMatch(/^Ticket t-\w+ of worker:\w+: done\. Tools: execute\. Cost: \$1\.00\.\n$/);
   const ticket = (await run(['ask', 'one', scripted({ hang: true }), '--async'])).stdout.trim();
   expect((await run(['tickets', ticket, '--wait', '1ms'])).code).toBe(124);
+  expect((await run(['worker', 'steer', 'one', 'Hurry'])).stderr).toContain('stand-in cannot be steered');
   expect((await run(['worker', 'abort', 'one'])).stdout).toMatch(/ is idle\n$/);
   expect((await run(['tickets'])).stdout).toMatch(/^t-\w+ +aborted .*\nt-\w+ +done .*\$1\.00 +person\n$/);
 });

@@ -14,10 +14,7 @@ import {
   type Pipes,
   type TurnEnd,
 } from './driver.ts';
-import { JsonRpc, Refusal } from './json-lines.ts';
-
-const text = lenient(v.string());
-const count = lenient(v.number());
+import { count, JsonRpc, Refusal, text } from './json-lines.ts';
 
 const sessionSchema = v.object({
   sessionId: v.string(),

@@ -1,17 +1,14 @@
 /** Claude Code, as of 2.1.358: stream-json on stdio, with its control channel. */
 import { randomUUID } from 'node:crypto';
 import * as v from 'valibot';
-import { lenient, parseOrNothing } from '../../../protocol/json.ts';
+import { lenient } from '../../../protocol/json.ts';
 import { type Trouble, troubleOf } from '../../../seams/agents/api-trouble.ts';
 import { evidenceFromApiError } from '../../../seams/agents/claude/api-errors.ts';
 import { answersFor, contentOf, decisionFor } from '../../../seams/agents/claude/permission.ts';
 import { isTrusted } from './claude-trust.ts';
 import { type Conversation, type Driver, FULL_SUPPORT, type Listener, type Pipes, type TurnEnd } from './driver.ts';
-import { Calls, type Deferred, deferred, jsonLines, Refusal, type Send } from './json-lines.ts';
+import { Calls, count, type Deferred, deferred, jsonLines, Refusal, type Send, text } from './json-lines.ts';
 import { RunningTotals } from './running-totals.ts';
-
-const text = lenient(v.string());
-const count = lenient(v.number());
 
 const modelUsage = v.object({
   inputTokens: count,
@@ -81,10 +78,7 @@ class ClaudeConversation implements Conversation {
 
   constructor(pipes: Pipes, listener: Listener) {
     this.#listener = listener;
-    this.#send = jsonLines(pipes, listener, (json) => {
-      const message = parseOrNothing(messageSchema, json);
-      if (message) this.#receive(message);
-    });
+    this.#send = jsonLines(pipes, listener, messageSchema, (message) => this.#receive(message));
   }
 
   async open(): Promise<this> {

@@ -16,11 +16,8 @@ import {
   type Pipes,
   type TurnEnd,
 } from './driver.ts';
-import { type Deferred, deferred, JsonRpc } from './json-lines.ts';
+import { count, type Deferred, deferred, JsonRpc, text } from './json-lines.ts';
 import { RunningTotals } from './running-totals.ts';
-
-const text = lenient(v.string());
-const count = lenient(v.number());
 
 const startSchema = v.object({
   thread: v.object({ id: v.string() }),

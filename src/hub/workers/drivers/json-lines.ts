@@ -7,15 +7,23 @@ import type { Listener, Pipes } from './driver.ts';
 export const MAX_LINE_BYTES = 64 * 1024 * 1024;
 const METHOD_NOT_FOUND = -32601;
 
+export const text = lenient(v.string());
+export const count = lenient(v.number());
+
 export type Send = (message: object) => void;
 
-/** A line that is not JSON is passed over: wrappers and plugins print there too. */
-export function jsonLines({ stdin, stdout }: Pipes, listener: Listener, receive: (message: unknown) => void): Send {
+/** Any line that does not fit the schema is passed over: wrappers and plugins print there too. */
+export function jsonLines<Schema extends v.GenericSchema>(
+  { stdin, stdout }: Pipes,
+  listener: Listener,
+  schema: Schema,
+  receive: (message: v.InferOutput<Schema>) => void,
+): Send {
   const splitter = new LineSplitter(MAX_LINE_BYTES);
   stdout.on('data', (chunk) => {
     for (const line of splitter.push(chunk)) {
       if (line === null) return listener.broke(`it sent a message longer than ${MAX_LINE_BYTES} bytes`);
-      const message = parseJsonOrNothing(line);
+      const message = parseOrNothing(schema, parseJsonOrNothing(line));
       if (message) receive(message);
     }
   });
@@ -67,10 +75,10 @@ export class Calls {
 
 const rpcSchema = v.object({
   id: v.optional(v.unknown()),
-  method: lenient(v.string()),
+  method: text,
   params: v.optional(v.unknown()),
   result: v.optional(v.unknown()),
-  error: lenient(v.object({ code: lenient(v.number()), message: v.string(), data: v.optional(v.unknown()) })),
+  error: lenient(v.object({ code: count, message: v.string(), data: v.optional(v.unknown()) })),
 });
 
 export interface RpcHandlers {
@@ -84,8 +92,7 @@ export class JsonRpc {
   readonly #send: Send;
 
   constructor(pipes: Pipes, listener: Listener, handlers: RpcHandlers) {
-    const send = jsonLines(pipes, listener, (message) => {
-      const { id, method, params, result, error } = parseOrNothing(rpcSchema, message) ?? {};
+    const send = jsonLines(pipes, listener, rpcSchema, ({ id, method, params, result, error }) => {
       if (error) {
         const detail = Object(error.data).details;
         this.#calls.settle(id, new Refusal(detail ? `${error.message}: ${detail}` : error.message, error.code));

@@ -4,11 +4,8 @@ import { lenient, parseOrNothing } from '../../../protocol/json.ts';
 import { troubleOf } from '../../../seams/agents/api-trouble.ts';
 import { assistantText } from '../../../seams/agents/last-reply.ts';
 import { type Conversation, type Driver, FULL_SUPPORT, type Listener, type Pipes, type TurnEnd } from './driver.ts';
-import { Calls, type Deferred, deferred, jsonLines, Refusal, type Send } from './json-lines.ts';
+import { Calls, count, type Deferred, deferred, jsonLines, Refusal, type Send, text } from './json-lines.ts';
 import { RunningTotals } from './running-totals.ts';
-
-const text = lenient(v.string());
-const count = lenient(v.number());
 
 const eventSchema = v.variant('type', [
   v.object({ type: v.literal('response'), id: text, command: text, error: text, data: v.optional(v.unknown()) }),
@@ -52,10 +49,7 @@ class PiConversation implements Conversation {
 
   constructor(pipes: Pipes, listener: Listener) {
     this.#listener = listener;
-    this.#send = jsonLines(pipes, listener, (json) => {
-      const event = parseOrNothing(eventSchema, json);
-      if (event) this.#receive(event);
-    });
+    this.#send = jsonLines(pipes, listener, eventSchema, (event) => this.#receive(event));
   }
 
   async open(): Promise<this> {
