@@ -60,6 +60,15 @@ test('settings that are meant for logins change neither the stream nor the diagn
   expect(existsSync(made)).toBe(false);
 });
 
+test('what a start-up file prints is named, and a destination may be a URI', async ({ world, host }) => {
+  const [box, uri] = [await host('box'), 'ssh://dev@box:22'];
+  box.world.write('.ssh/rc', 'echo Welcome back\n');
+  await world.startDaemon(['-remote', uri]);
+  expect((await untilHost(world, uri, 'invalid_frame')).failure.message).toMatch(/"Welcome back".*start-up files/);
+  box.world.write('.ssh/rc', 'echo Welcome back >&2\n');
+  await untilHost(world, uri, 'connected');
+});
+
 test('a daemon that is killed leaves no stream at either end', async ({ world, host }) => {
   const box = await host('box');
   const daemon = await world.startDaemon(['-remote', 'box']);
