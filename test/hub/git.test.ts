@@ -1,7 +1,9 @@
-import { existsSync, readdirSync, rmSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
 import { expect } from 'vitest';
 import { repositoryRoot } from '../../src/hub/git/repository.ts';
 import { addWorktree, inspectWorktree, removeWorktree } from '../../src/hub/git/worktree.ts';
+import { lossesIn } from '../../src/hub/runs/evidence.ts';
 import { Checkout } from '../support/repository.ts';
 import { test } from '../support/test.ts';
 
@@ -52,4 +54,60 @@ test('a folder that is no repository, and a linked .switchboard, are refused', a
   world.link('repo/.switchboard', world.folder('elsewhere'));
   await expect(addWorktree(repo.path, 'x')).rejects.toThrow('symbolic link');
   expect(readdirSync(world.folder('elsewhere'))).toEqual([]);
+});
+
+test('ignored files outlive their worktree, except what tools build', async ({ world }) => {
+  const { repo, worktree, tree } = await start(world);
+  repo.write('.git/info/exclude', '.env\nnotes/\nnode_modules/\n');
+  for (const file of ['app/.env', 'notes/a b.md', 'app/node_modules/x.js']) tree.write(file, file);
+  repo.git('worktree', 'lock', worktree.path);
+  await expect(removeWorktree(worktree)).rejects.toThrow('locked');
+  expect(readFileSync(join(worktree.path, 'app/.env'), 'utf8')).toBe('app/.env');
+  repo.git('worktree', 'unlock', worktree.path);
+  const kept = await removeWorktree(worktree);
+  expect(readdirSync(kept, { recursive: true }).sort()).toEqual(['app', 'app/.env', 'notes', 'notes/a b.md']);
+  expect([existsSync(worktree.path), repo.git('status', '--porcelain')]).toEqual([false, '']);
+});
+
+test("a worktree with a submodule is removed, but not with the only copy of the submodule's commits", async ({
+  world,
+}) => {
+  const [repo, library] = [Checkout.create(world), Checkout.create(world, 'library')];
+  const local = ['-c', 'protocol.file.allow=always', 'submodule'];
+  repo.git(...local, 'add', library.path, 'the lib');
+  repo.git('commit', '-m', 'Add it');
+  const worktree = await addWorktree(repo.path, 'x');
+  const [tree, clone] = [worktree.path, join(worktree.path, 'the lib')].map((path) => new Checkout(world, path));
+  tree.git(...local, 'update', '--init');
+  clone.git('-c', 'user.name=Test', '-c', 'user.email=test@example.com', 'commit', '--allow-empty', '-m', 'Work');
+  tree.git('commit', '-am', 'Use it');
+  repo.git('merge', worktree.branch);
+  await expect(removeWorktree(worktree)).rejects.toThrow('unpushed commits in the submodule the lib');
+  expect((await lossesIn(worktree)).lines).toContain('  the lib');
+  clone.git('push', 'origin', 'HEAD:refs/heads/work');
+  await removeWorktree(worktree);
+  expect(existsSync(worktree.path)).toBe(false);
+
+  const inner = join(repo.path, 'the lib');
+  expect(await repositoryRoot((await addWorktree(inner, 'y')).path)).toBe(inner);
+});
+
+test("a bare repository's worktree is a root of its own", async ({ world }) => {
+  const origin = Checkout.create(world);
+  origin.git('clone', '--bare', '.', world.path('my project/.git'));
+  new Checkout(world, world.folder('my project')).git('worktree', 'add', 'main');
+  const root = world.folder('my project/main');
+  const worktree = await addWorktree(root, 'x');
+  expect([worktree.root, await repositoryRoot(worktree.path)]).toEqual([root, root]);
+  await removeWorktree(worktree);
+});
+
+test('a base is a branch by its exact name, and a branch named switchboard is no obstacle', async ({ world }) => {
+  const repo = Checkout.create(world);
+  repo.commit('a');
+  for (const base of ['main~1', 'main@{0}', '--all']) {
+    await expect(addWorktree(repo.path, 'x', base)).rejects.toThrow(`no branch ${base}`);
+  }
+  repo.git('branch', 'switchboard');
+  expect(await addWorktree(repo.path, 'x', 'switchboard')).toMatchObject({ branch: 'switchboard-x' });
 });

@@ -1,5 +1,5 @@
 /** The folders under a repository's `.switchboard`. A cloned repository may have made any of them a link. */
-import { lstatSync } from 'node:fs';
+import { existsSync, lstatSync, mkdtempSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { makeFolder } from '../../seams/process/files.ts';
 import { HubError } from '../errors.ts';
@@ -16,7 +16,22 @@ export function ownPath(root: string, ...names: string[]): string {
 }
 
 export function makeOwnFolder(root: string, ...names: string[]): string {
+  // Made again, a repository that has moved would seem to be there with no plans.
+  if (!existsSync(root)) throw new HubError('CONFLICT', `${root} is not there`);
   const path = ownPath(root, ...names);
   makeFolder(path);
   return path;
+}
+
+/** One that git does not show, whatever the repository's own rules are. */
+export function makeIgnoredFolder(root: string, name: string): string {
+  const folder = makeOwnFolder(root, name);
+  const rules = join(folder, '.gitignore');
+  if (!existsSync(rules)) writeFileSync(rules, '*\n', { mode: 0o600, flag: 'wx' });
+  return folder;
+}
+
+/** A new folder, for what would otherwise be deleted without anyone having asked for that. */
+export function makeKeptFolder(root: string, name: string): string {
+  return mkdtempSync(join(makeIgnoredFolder(root, 'kept'), `${name}-`));
 }

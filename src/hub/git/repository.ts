@@ -1,5 +1,7 @@
 /** Questions about a repository or one of its checkouts. */
-import { basename, dirname } from 'node:path';
+import { existsSync } from 'node:fs';
+import { basename, dirname, join, resolve } from 'node:path';
+import { attempt, readSmallFile } from '../../seams/process/files.ts';
 import { HubError } from '../errors.ts';
 import { git, gitOrNothing, tryGit } from './run.ts';
 
@@ -9,8 +11,20 @@ export async function repositoryRoot(folder: string): Promise<string> {
   const { code, stdout, stderr } = await tryGit(folder, ...question);
   if (code !== 0) throw new HubError('BAD_INPUT', `${folder} is not in a git checkout (${stderr.split('\n')[0]})`);
   const [top = '', common = ''] = stdout.split('\n');
-  // A submodule's, or a bare repository's, is somewhere else.
-  return basename(common) === '.git' ? dirname(common) : top;
+  const main = dirname(common);
+  if (main === top) return top;
+  if (basename(common) === '.git' && (await gitOrNothing(main, 'rev-parse', '--is-inside-work-tree')) === 'true')
+    return main;
+  // A submodule or a bare repository has no checkout around its git folder.
+  return top.replace(/\/\.switchboard\/worktrees\/[^/]+$/, '');
+}
+
+/** For a folder in a linked worktree, by the link that git leaves there. Quick, since git is not run. */
+export function mainCheckoutOf(folder: string): string | undefined {
+  const link = join(folder, '.git');
+  if (!existsSync(link)) return folder === dirname(folder) ? undefined : mainCheckoutOf(dirname(folder));
+  const main = /^gitdir: (.+)\/\.git\/worktrees\/[^/]+$/.exec(attempt(() => readSmallFile(link).trim()) ?? '')?.[1];
+  return main && resolve(folder, main);
 }
 
 /** Nothing on a detached HEAD. */
@@ -20,6 +34,11 @@ export async function currentBranch(checkout: string): Promise<string | undefine
 
 export function commitOf(checkout: string, revision: string): Promise<string | undefined> {
   return gitOrNothing(checkout, 'rev-parse', '-q', '--verify', '--end-of-options', `${revision}^{commit}`);
+}
+
+/** By its exact name: `main~1` is no branch. */
+export function tipOfBranch(checkout: string, branch: string): Promise<string | undefined> {
+  return gitOrNothing(checkout, 'show-ref', '--verify', '--hash', `refs/heads/${branch}`);
 }
 
 /** Changed, staged and untracked paths, whatever the user's settings hide. An untracked folder counts once. */

@@ -1,10 +1,11 @@
 /** Worktrees in a repository's `.switchboard/worktrees`, each on a branch of its own. */
-import { existsSync, writeFileSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { HubError } from '../errors.ts';
 import { Turns } from '../turns.ts';
-import { makeOwnFolder } from './own-folder.ts';
-import { commitOf, currentBranch, dirtyPaths, repositoryRoot } from './repository.ts';
+import { keepIgnored, submodulesOf, unpushedSubmodules } from './leftovers.ts';
+import { makeIgnoredFolder } from './own-folder.ts';
+import { commitOf, currentBranch, dirtyPaths, repositoryRoot, tipOfBranch } from './repository.ts';
 import { git, tryGit } from './run.ts';
 
 export interface Worktree {
@@ -43,17 +44,17 @@ export function slugOf(text: string): string {
 /** Branches from what `folder` has checked out, or from `base`. A name that is taken gets a number. */
 export async function addWorktree(folder: string, name: string, base?: string): Promise<Worktree> {
   const root = await repositoryRoot(folder);
-  const start = await commitOf(folder, base === undefined ? 'HEAD' : `refs/heads/${base}`);
+  const start = await (base === undefined ? commitOf(folder, 'HEAD') : tipOfBranch(folder, base));
   if (!start) throw new HubError('CONFLICT', `${root} has no ${base ? `branch ${base}` : 'commit'} to start from`);
   const baseBranch = base ?? (await currentBranch(folder)) ?? start;
   return repositories.take(root, async () => {
-    const parent = makeOwnFolder(root, 'worktrees');
-    if (!existsSync(join(parent, '.gitignore')))
-      writeFileSync(join(parent, '.gitignore'), '*\n', { mode: 0o600, flag: 'wx' });
+    const parent = makeIgnoredFolder(root, 'worktrees');
+    // Git cannot have both a branch and a folder of branches by one name.
+    const prefix = (await tipOfBranch(root, 'switchboard')) ? 'switchboard-' : 'switchboard/';
     for (let number = 1; ; number++) {
       const slug = `${slugOf(name) || 'work'}${number > 1 ? `-${number}` : ''}`;
-      const [path, branch] = [join(parent, slug), `switchboard/${slug}`];
-      if (existsSync(path) || (await commitOf(root, `refs/heads/${branch}`))) continue;
+      const [path, branch] = [join(parent, slug), prefix + slug];
+      if (existsSync(path) || (await tipOfBranch(root, branch))) continue;
       await git(root, 'worktree', 'add', '-q', '-b', branch, path, start);
       return { root, path, branch, baseBranch };
     }
@@ -82,7 +83,7 @@ export async function inspectWorktree({ root, path, branch, baseBranch }: Worktr
 }
 
 /** What removing it would lose, in words. Empty if nothing would be. */
-export function lossesOf({ baseBranch }: Pick<Worktree, 'baseBranch'>, { ahead, dirty }: WorktreeTruth): string[] {
+function lossesOf({ baseBranch }: Pick<Worktree, 'baseBranch'>, { ahead, dirty }: WorktreeTruth): string[] {
   const more = dirty.length > 5 ? ` and ${dirty.length - 5} more` : '';
   return [
     ...(ahead > 0 ? [`${ahead} ${ahead === 1 ? 'commit' : 'commits'} not in ${baseBranch}`] : []),
@@ -90,18 +91,30 @@ export function lossesOf({ baseBranch }: Pick<Worktree, 'baseBranch'>, { ahead, 
   ];
 }
 
-/** Removes the folder and the branch. Refuses to lose anything, unless forced. */
-export function removeWorktree(worktree: Worktree, { force = false } = {}): Promise<void> {
+/** Removes the folder and the branch. Unless forced, it refuses to lose work, and returns where it kept any ignored files. */
+export function removeWorktree(worktree: Worktree, { force = false } = {}): Promise<string | undefined> {
   const { root, path, branch } = worktree;
   return repositories.take(root, async () => {
     const truth = await inspectWorktree(worktree);
-    const losses = lossesOf(worktree, truth);
+    const isGuarded = truth.exists && !force;
+    const unpushed = isGuarded ? await unpushedSubmodules(path) : [];
+    const losses = [
+      ...lossesOf(worktree, truth),
+      ...unpushed.map((name) => `unpushed commits in the submodule ${name}`),
+    ];
     if (losses.length > 0 && !force) {
       throw new HubError('CONFLICT', `${branch} has ${losses.join(' and ')}; nothing was removed`, { losses });
     }
-    const removal = ['worktree', 'remove', ...(force ? ['--force'] : []), path];
+    // Git removes one that has submodules only by force.
+    const needsForce = force || (isGuarded && (await submodulesOf(path)).length > 0);
+    const kept = isGuarded ? await keepIgnored(root, path) : undefined;
+    const removal = ['worktree', 'remove', ...(needsForce ? ['--force'] : []), path];
     // Someone may have removed it with git already.
-    await (existsSync(path) ? git : tryGit)(root, ...removal);
+    await (existsSync(path) ? git : tryGit)(root, ...removal).catch((error) => {
+      kept?.putBack();
+      throw error;
+    });
     if (truth.head) await git(root, 'branch', '-q', '-D', branch);
+    return kept?.folder;
   });
 }

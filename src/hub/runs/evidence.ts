@@ -1,5 +1,6 @@
 /** What git says of a run's work, for the person who decides on it. */
 import { counted, printable } from '../../core/text.ts';
+import { unpushedSubmodules } from '../git/leftovers.ts';
 import { git } from '../git/run.ts';
 import { inspectWorktree, type Worktree } from '../git/worktree.ts';
 import { firstOf } from './wording.ts';
@@ -89,17 +90,19 @@ export interface Losses {
 export async function lossesIn(worktree: Worktree): Promise<Losses> {
   const { exists, head, ahead, dirty } = await inspectWorktree(worktree);
   const inTree = async (...args: string[]) => (exists ? git(worktree.path, ...args) : '');
-  const [commits, ignored, edits, untracked] = await Promise.all([
+  const [commits, ignored, edits, untracked, submodules] = await Promise.all([
     head && ahead > 0 ? commitsOf(worktree, head).catch(() => []) : [],
     inTree('ls-files', '-z', '--others', '--ignored', '--exclude-standard', '--directory', '--no-empty-directory'),
     inTree('diff', ...PLAIN_DIFF, 'HEAD', '--'),
     inTree('ls-files', '-z', '--others', '--exclude-standard'),
+    exists ? unpushedSubmodules(worktree.path) : [],
   ]);
   const unlisted = ahead > commits.length ? [`${counted(ahead - commits.length, 'commit')} off its branch`] : [];
   const lines = [
     ...section(`${counted(ahead, 'commit')} not in ${worktree.baseBranch}:`, [...commits, ...unlisted]),
     ...section('uncommitted changes to:', dirty),
+    ...section('unpushed commits in the submodules:', submodules),
     ...section('ignored files:', ignored.split('\0').filter(Boolean)),
   ];
-  return { lines, fingerprint: JSON.stringify([head, ahead, dirty, ignored, edits, untracked]) };
+  return { lines, fingerprint: JSON.stringify([head, ahead, dirty, ignored, edits, untracked, submodules]) };
 }
