@@ -19,6 +19,7 @@ export interface Declared {
 export interface ParsedPlan {
   readonly declared: Declared;
   readonly problem?: string;
+  readonly isConflicted?: true;
 }
 
 interface Fields {
@@ -42,9 +43,11 @@ export function listOf(value: string | readonly string[]): string[] {
   return [...new Set(items.map((item) => oneLine(item).replace(/^`(.*)`$/, '$1')).filter(Boolean))];
 }
 
-/** Takes `5`, `5/10` and `5 (medium)`. */
+/** Takes `5`, `5/10`, `5 (medium)` and `5 - medium`. */
 export function complexityOf(text: string): string | undefined {
-  return /^unknown$/i.test(text) ? 'Unknown' : /^0?(10|[1-9])(?: ?\/ ?10)?(?: \(.*\))?$/.exec(text)?.[1];
+  return /^unknown$/i.test(text)
+    ? 'Unknown'
+    : /^0?(10|[1-9])(?: ?\/ ?10)?(?: \(.*\)| [-–—] \p{L}.*)?$/u.exec(text)?.[1];
 }
 
 function readYaml(lines: readonly string[], linesBefore: number): Fields {
@@ -107,6 +110,26 @@ function proseOf(lines: readonly string[]): string[] {
 
 const HEADING = /^#{1,6} (.+?)(?: #+)?$/;
 const FIELD = /^(?:[-*+] )?[*_]{0,2}(complexity|tags|project|files)[*_]{0,2} ?:[*_]{0,2} ?(.*)$/i;
+const BULLET = /^[-*+] /;
+
+/** Without the marks of bold or code around it, or around its whole line. */
+function unmarked(value: string): string {
+  return value.replace(/^(?:\*\*)?([^*]+)\*\*$/, '$1').replace(/^`([^`]+)`$/, '$1');
+}
+
+/** The items of the list that follows a line. */
+function listAfter(prose: readonly string[], index: number): string[] | undefined {
+  const items = [];
+  for (
+    let at = prose[index + 1] ? index + 1 : index + 2;
+    BULLET.test(prose[at] ?? '') && !FIELD.test(prose[at] ?? '');
+    at++
+  ) {
+    const item = prose[at]?.slice(2) ?? '';
+    items.push(/^`([^`]+)`/.exec(item)?.[1] ?? item);
+  }
+  return items.length > 0 ? items : undefined;
+}
 
 /** The first heading, and the fields that stand before the first section or in one named Metadata. */
 function readBody(lines: readonly string[]): Map<string, unknown> {
@@ -119,7 +142,9 @@ function readBody(lines: readonly string[]): Map<string, unknown> {
     if (heading) {
       takesFields = !values.has('title') || /^metadata$/i.test(heading);
       if (!values.has('title')) values.set('title', heading);
-    } else if (takesFields && value && !values.has(name.toLowerCase())) values.set(name.toLowerCase(), value);
+    } else if (takesFields && name && !values.get(name.toLowerCase())) {
+      values.set(name.toLowerCase(), value ? unmarked(value) : /^(files|tags)$/i.test(name) && listAfter(prose, index));
+    }
   }
   return values;
 }
@@ -135,7 +160,8 @@ export function parsePlan(text: string): ParsedPlan {
   const body = readBody(frontMatter.body);
   const problems = frontMatter.problem ? [frontMatter.problem] : [];
   const conflict = lines.findIndex((line) => line.startsWith('<<<<<<< '));
-  if (conflict >= 0 && proseOf(lines)[conflict]) problems.unshift(`line ${conflict + 1}: an unresolved merge conflict`);
+  const isConflicted = conflict >= 0 && proseOf(lines)[conflict] ? true : undefined;
+  if (isConflicted) problems.unshift(`line ${conflict + 1}: an unresolved merge conflict`);
 
   const given = (name: string) => frontMatter.values.get(name) || body.get(name) || '';
   const scalar = (name: string) => {
@@ -159,7 +185,7 @@ export function parsePlan(text: string): ParsedPlan {
     project: scalar('project'),
     files: list('files'),
   };
-  return { declared, problem: problems[0] };
+  return { declared, problem: problems[0], isConflicted };
 }
 
 export interface Draft {

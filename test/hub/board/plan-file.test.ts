@@ -24,6 +24,11 @@ test.each([
     'code and comments first',
     '<!--\n# no\n-->\n```sh\n# no\nTags: no\n```\n# Add limits\nComplexity: 5\nTags: api, backend\nFiles: src/a.ts',
   ],
+  ['bold values', '# Add limits\n**Complexity: 5**\nTags: **api, backend**\nFiles: src/a.ts'],
+  [
+    'lists',
+    '# Add limits\n- Tags:\n  - api\n  - backend\n- Complexity: 5 - medium\n\n**Files:**\n\n* `src/a.ts` (new)\n\n- Prose',
+  ],
   ['a rule first', '---\n# Add limits\nSome words.\nComplexity: 5\nTags: api, backend\nFiles: src/a.ts\n\n---\n'],
 ])('a plan with %s', (_, text) => {
   expect(parsePlan(text)).toEqual({ declared });
