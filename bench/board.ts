@@ -25,6 +25,8 @@ export async function* board({ world }: Stage): AsyncGenerator<Figure> {
   const board = new TestBoard(world, Checkout.create(world, 'planned'));
   for (let number = 0; number < PLANS; number++) board.write(`${number}.md`, planText(number));
   let hub = await start();
+  await board.ok('GET /health');
+  yield { name: "Floor: the hub's CPU to start with no plans", unit: 'ms', samples: [cpuMsOf(hub.pid)] };
   const workspaceRoot = board.repo.path;
   const cpuOf = async (act: () => Promise<unknown>) => {
     const before = cpuMsOf(hub.pid);
@@ -32,11 +34,16 @@ export async function* board({ world }: Stage): AsyncGenerator<Figure> {
     return cpuMsOf(hub.pid) - before;
   };
   let firstImport = 0;
+  const waits: number[] = [];
   const importCpu = await cpuOf(async () => {
-    firstImport = await timed(() => board.ok('POST /workspaces', { path: workspaceRoot }));
+    const adding = timed(() => board.ok('POST /workspaces', { path: workspaceRoot })).then((ms) => (firstImport = ms));
+    while (!firstImport) waits.push(await timed(() => board.ok('GET /health')).finally(() => sleep(20)));
+    await adding;
   });
   yield { name: `First import of ${PLANS} plans`, unit: 'ms', samples: [firstImport] };
   yield { name: "The hub's CPU for it", unit: 'ms', samples: [importCpu] };
+  yield { name: "Another caller's wait meanwhile", unit: 'ms', samples: waits };
+  yield { name: 'The longest such wait', unit: 'ms', samples: [Math.max(...waits)] };
 
   const ids = (await board.cards()).map(({ planId }) => planId);
   for (const [index, planId] of ids.slice(1, DEPENDENCIES + 1).entries()) {
@@ -48,6 +55,8 @@ export async function* board({ world }: Stage): AsyncGenerator<Figure> {
     hub = await start();
   });
   yield { name: `Hub start with ${PLANS} plans`, unit: 'ms', samples: [restart] };
+  await board.cards();
+  yield { name: "The hub's CPU for that and a first read", unit: 'ms', samples: [cpuMsOf(hub.pid)] };
 
   const move = (index: number) =>
     board.ok('POST /kanban/move', { planId: ids.at(-1 - index), targetColumn: 'STAGING' });

@@ -56,6 +56,10 @@ export class Store {
     return Number(this.#guarded(() => this.#prepared(sql).run(...values.map(storable))).changes);
   }
 
+  get isInTransaction(): boolean {
+    return this.#database.isTransaction;
+  }
+
   /** All or nothing. The work must not await. One inside another is part of it. */
   transaction<Result>(work: () => Result): Result {
     if (this.#database.isTransaction) return work();

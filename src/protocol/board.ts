@@ -96,7 +96,8 @@ export interface WorktreeRow {
   readonly subtask_plan_id: string | null;
   readonly feature_id: string | null;
   readonly tier: 'plan' | 'feature';
-  readonly status: 'active' | 'removed';
+  /** Once it is cleaned up: `merged`, or `removed` if that was by force. */
+  readonly status: 'active' | 'merged' | 'removed';
 }
 
 export interface Workspace {

@@ -2,7 +2,7 @@
 import { join } from 'node:path';
 import type { Role } from '../../protocol/board.ts';
 import { PLANS_FOLDER } from './plan-folder.ts';
-import type { PlanRow } from './plan-table.ts';
+import { isDone, type PlanRow } from './plan-table.ts';
 import type { PlanWorktree } from './service.ts';
 
 /** A longer plan is left for the agent to read from its file. */
@@ -28,6 +28,11 @@ const TASKS: Readonly<Record<Role, string>> = {
 
 const pathOf = ({ root, file }: PlanRow) => join(root, PLANS_FOLDER, file);
 
+function stateOf(subtask: PlanRow): string {
+  if (isDone(subtask)) return ', finished';
+  return subtask.dispatchedAt ? `, given to ${subtask.seatName} already` : '';
+}
+
 /** How to work on a card, and how to say that it is done. */
 export function directives({ row, role, worktree, closing }: Briefing): string {
   const { planId, root, checkpoint } = row;
@@ -52,8 +57,7 @@ export function directives({ row, role, worktree, closing }: Briefing): string {
 export function dispatchPrompt(briefing: Briefing, text: string, note?: string): string {
   const { row, role, subtasks } = briefing;
   const items = subtasks.map(
-    (subtask) =>
-      `${subtask.ordinal}. ${subtask.topic} (${subtask.planId}${subtask.completedAt ? ', finished' : ''}): ${pathOf(subtask)}`,
+    (subtask) => `${subtask.ordinal}. ${subtask.topic} (${subtask.planId}${stateOf(subtask)}): ${pathOf(subtask)}`,
   );
   return [
     // The time keeps Claude Code from dropping a second dispatch as a repeat.

@@ -1,5 +1,5 @@
 /** Which card each changed file is, through saves, renames and switches of branch. */
-import type { PlanFile } from './plan-folder.ts';
+import { type PlanFile, stemOf } from './plan-folder.ts';
 import type { PlanRow } from './plan-table.ts';
 
 /** An editor that removes a file before it writes it again has done so by then. */
@@ -43,7 +43,7 @@ export function matchCards<Row extends Known, File extends Seen>(
   // A name alone may be used again long after, for another plan.
   pairBy(
     (row) => `${row.file}/${row.topic}`,
-    (file) => `${file.file}/${file.declared.topic}`,
+    (file) => `${file.file}/${file.declared.topic ?? stemOf(file.file)}`,
   );
   pairBy(
     (row) => justLeft(row) && row.topic,

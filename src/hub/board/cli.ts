@@ -13,8 +13,9 @@ const METHODS = ['GET', 'POST', 'PUT', 'DELETE'];
 export async function init(invocation: Invocation): Promise<void> {
   const path = resolve(invocation.operands[0] ?? '.');
   try {
-    const added = await callHub<{ root: string; plans: number }>('workspace_add', { path });
-    print(invocation, added, [columns(`${added.root} has a board. Plans in .switchboard/plans: ${added.plans}`)]);
+    const added = await callHub<{ root: string; plans: number; movedFrom?: string }>('workspace_add', { path });
+    const which = added.movedFrom ? `the board that it had at ${added.movedFrom}` : 'a board';
+    print(invocation, added, [columns(`${added.root} has ${which}. Plans in .switchboard/plans: ${added.plans}`)]);
   } catch (error) {
     // As with `git init`, a second time is no failure.
     if (codeOf(error) !== 'CONFLICT') throw error;

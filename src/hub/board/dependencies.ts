@@ -95,7 +95,7 @@ export function filesOf({ analysisFiles, declared }: PlanRow): string[] {
 /** For each plan that waits, the unfinished plans that it waits for. A feature also waits for what its subtasks need from outside it. */
 export function waitsOf(ground: Ground, root: string): Graph {
   const edges = edgesOf(ground, root);
-  const rows = new Map(edges.length > 0 ? ground.plans.all(root).map((row) => [row.planId, row]) : []);
+  const rows = ground.plans.refresh();
   const waits: Graph = new Map();
   for (const { planId, dependsOn } of edges) {
     const [row, needed] = [rows.get(planId), rows.get(dependsOn)];

@@ -60,6 +60,11 @@ export class Dispatcher {
     return role;
   }
 
+  refuseUnfit(row: PlanRow): void {
+    const obstacle = this.#obstacle(row);
+    if (obstacle) throw new HubError('CONFLICT', `${row.file} cannot be dispatched: ${obstacle}`);
+  }
+
   /** The card is taken before anything is sent, so that neither a race nor a crash sends it twice. */
   async assign<Result>(
     { planId, seat, column, dispatcher }: Order,
@@ -70,8 +75,7 @@ export class Dispatcher {
     const row = plans.get(planId);
     const target = column ?? this.routedColumn(row);
     const role = this.roleOf(target);
-    const obstacle = this.#obstacle(row);
-    if (obstacle) throw new HubError('CONFLICT', `${row.file} cannot be dispatched: ${obstacle}`);
+    this.refuseUnfit(row);
     if (this.#underWay.has(planId)) throw new HubError('CONFLICT', `${planId} is being dispatched already`);
     const dispatchedAt = now();
     const briefing = {

@@ -6,7 +6,7 @@ import { refuseCycles } from './dependencies.ts';
 import type { Ground } from './ground.ts';
 import { deletePlans, tryCreatePlan } from './lifecycle.ts';
 import { renderPlan } from './plan-file.ts';
-import { readPlanText, replacePlanFile } from './plan-folder.ts';
+import { readPlanText, removePlanFile, replacePlanFile } from './plan-folder.ts';
 import { isPresent, type PlanRow } from './plan-table.ts';
 
 const [LIST_START, LIST_END] = ['<!-- subtasks: the board writes this list -->', '<!-- end of subtasks -->'];
@@ -25,7 +25,7 @@ function editFile(
   const text = problem || missingSince ? undefined : attempt(() => readPlanText(root, file));
   if (text === undefined || edit(text) === text) return;
   replacePlanFile(root, file, edit(text));
-  workspaces.importer(root).import(file);
+  workspaces.importer(root).importNow(file);
 }
 
 /** Numbers each feature's subtasks afresh, and lists them between the marks in its file. A number changes nowhere else. */
@@ -88,7 +88,7 @@ export function createFeature(ground: Ground, title: string, rows: readonly Plan
     ground.plans.update(feature.planId, { isFeature: 1, kanbanColumn, project: first.project });
     assignSubtasks(ground, feature, rows);
   } catch (error) {
-    deletePlans(ground, [feature], { withFiles: true });
+    deletePlans(ground, [feature], removePlanFile);
     throw error;
   }
   return ground.plans.get(feature.planId);

@@ -1,154 +1,153 @@
 /** Keeps one workspace's cards in step with its plan files. */
-import { existsSync, lstatSync, readdirSync } from 'node:fs';
+import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import { messageOf } from '../../protocol/errors.ts';
 import { attempt } from '../../seams/process/files.ts';
 import { ANY_CHANGE, watchFolder } from '../../seams/process/folder-watch.ts';
 import { IN } from '../../seams/process/inotify.ts';
-import { HubError } from '../errors.ts';
+import type { Stop } from '../../seams/process/native.ts';
 import { ownPath } from '../git/own-folder.ts';
-import type { Store } from '../store.ts';
-import { matchCards } from './card-match.ts';
-import type { Declared } from './plan-file.ts';
-import { isPlanName, PLANS_FOLDER, type PlanFile, readPlanFile, stampOf, stemOf } from './plan-folder.ts';
-import { type Changes, now, type PlanRow, type PlanTable } from './plan-table.ts';
+import { Signal } from '../signal.ts';
+import type { Ground } from './ground.ts';
+import { changesFor, type Imported, importSteps, type Steps } from './import-steps.ts';
+import { isPlanName, PLANS_FOLDER, readPlanFile } from './plan-folder.ts';
 
 /** A save is several events. Its end is a pause this long, and a stream of them is read this often. */
 const QUIET_MS = 20;
 const LONGEST_WAIT_MS = 250;
+/** How long an import holds up the hub's other work at a time. */
+const SLICE_MS = 5;
 
-export interface Imported {
-  readonly added: number;
-  readonly updated: number;
-  readonly removed: number;
-}
-
-function changesFor({ file, stamp, identity, hash, problem, declared }: PlanFile, row?: PlanRow): Changes {
-  const before: Declared = JSON.parse(row?.declared ?? '{}');
-  // What a broken file fails to say is not thereby unsaid.
-  const after: Declared = problem ? { ...before, ...JSON.parse(JSON.stringify(declared)) } : declared;
-  const field = (name: 'topic' | 'complexity' | 'tags' | 'project', blank: string) =>
-    row && after[name] === before[name] ? row[name] : (after[name] ?? blank);
-  return {
-    ...{ file, stamp, identity, hash, problem: problem ?? null, missingSince: null, declared: JSON.stringify(after) },
-    topic: after.topic === undefined ? stemOf(file) : field('topic', ''),
-    complexity: field('complexity', 'Unknown'),
-    tags: field('tags', ''),
-    project: field('project', ''),
-  };
-}
+type Parts = Pick<Ground, 'store' | 'plans' | 'changed'>;
+type Ending = { imported: Imported } | { error: unknown };
 
 export class Importer {
   /** Why the last import failed. */
   problem?: string;
   readonly #root: string;
-  readonly #store: Store;
-  readonly #plans: PlanTable;
-  readonly #changed: () => void;
-  readonly #stopWatching: () => void;
+  readonly #parts: Parts;
+  readonly #ended = new Signal<Ending>();
   /** Holds `undefined` when any file may have changed. */
-  readonly #pending = new Set<string | undefined>([undefined]);
+  readonly #pending = new Set<string | undefined>();
   #pendingSince = 0;
   #timer?: NodeJS.Timeout;
+  #watched?: { inodes: string; stop: Stop };
+  #steps?: Steps<Imported>;
+  #nextSlice?: NodeJS.Immediate;
 
-  constructor(root: string, store: Store, plans: PlanTable, changed: () => void) {
+  constructor(root: string, parts: Parts) {
     this.#root = root;
-    this.#store = store;
-    this.#plans = plans;
-    this.#changed = changed;
-    this.#stopWatching = watchFolder(join(root, PLANS_FOLDER), ANY_CHANGE | IN.ATTRIB, (name) => this.#notice(name));
-    attempt(() => this.import());
+    this.#parts = parts;
   }
 
   stop(): void {
-    this.#stopWatching();
+    this.#watched?.stop();
     clearTimeout(this.#timer);
+    clearImmediate(this.#nextSlice);
+    this.#steps = undefined;
+    this.#ended.emit({ error: new Error(`${this.#root} is no longer a workspace`) });
   }
 
-  /** Tries again what failed. Nothing else would, until the next change. */
+  /** Starts, or tries again what failed. A watch stays with a folder that is moved away, and hears nothing of it. */
   catchUp(): void {
-    if (this.problem) attempt(() => this.import());
+    const inodes = [this.#root, join(this.#root, '.switchboard')].map(inodeOf).join();
+    if (inodes !== this.#watched?.inodes) {
+      this.#watched?.stop();
+      const stop = watchFolder(join(this.#root, PLANS_FOLDER), ANY_CHANGE | IN.ATTRIB, (name) => this.#notice(name));
+      this.#watched = { inodes, stop };
+    } else if (!this.problem) return;
+    this.#pending.add(undefined);
+    if (!this.#steps) this.#work(SLICE_MS);
   }
 
-  /** Reads what is known to have changed, and these files too. `undefined` stands for a look at every file. */
-  import(...names: (string | undefined)[]): Imported {
-    clearTimeout(this.#timer);
-    this.#timer = undefined;
+  /** The end of the import that is under way, if one is. */
+  underWay(): Promise<Ending> | undefined {
+    return this.#steps && this.#nextEnding();
+  }
+
+  /** Looks at every file. */
+  async rescan(): Promise<Imported> {
+    while (this.#steps) await this.underWay();
+    this.#pending.add(undefined);
+    const ending = this.#nextEnding();
+    this.#work(SLICE_MS);
+    return importedBy(await ending);
+  }
+
+  /** Without a pause: what is known to have changed, and these files too. `undefined` stands for every file. */
+  importNow(...names: (string | undefined)[]): void {
+    if (this.#steps) this.#work(Number.POSITIVE_INFINITY);
     for (const name of names) this.#pending.add(name);
-    const problemBefore = this.problem;
-    try {
-      const imported = this.#importPending();
-      this.#pending.clear();
-      this.problem = undefined;
-      return imported;
-    } catch (error) {
-      this.problem = messageOf(error);
-      throw error;
-    } finally {
-      if (this.problem !== problemBefore) this.#changed();
-    }
+    importedBy(this.#work(Number.POSITIVE_INFINITY) as Ending);
   }
 
-  /** For a file that the hub has just made, which is no card come back, whatever it resembles. */
-  importAsNew(name: string): void {
+  /** For a file that the hub has just made, which is no card come back, whatever it resembles. Returns the card's id. */
+  importAsNew(name: string): string | undefined {
     const file = readPlanFile(ownPath(this.#root, 'plans'), name);
-    if (file) this.#plans.insert(this.#root, changesFor(file));
+    return file && this.#parts.plans.insert(this.#root, changesFor(file));
+  }
+
+  #nextEnding(): Promise<Ending> {
+    return new Promise((resolve) => {
+      const stop = this.#ended.on((ending) => {
+        stop();
+        resolve(ending);
+      });
+    });
   }
 
   #notice(name?: string): void {
     if (name !== undefined && !isPlanName(name)) return;
     this.#pending.add(name);
+    this.#importSoon();
+  }
+
+  #importSoon(): void {
     if (!this.#timer) {
       this.#pendingSince = performance.now();
-      this.#timer = setTimeout(() => attempt(() => this.import()), QUIET_MS);
+      this.#timer = setTimeout(() => {
+        this.#timer = undefined;
+        if (!this.#steps && this.#pending.size > 0) this.#work(SLICE_MS);
+      }, QUIET_MS);
     } else if (performance.now() - this.#pendingSince < LONGEST_WAIT_MS) this.#timer.refresh();
   }
 
-  #changedNames(folder: string, rows: readonly PlanRow[]): Set<string> {
-    const names = new Set([...this.#pending].filter((name) => name !== undefined));
-    if (!this.#pending.has(undefined)) return names;
-    const stamps = new Map(rows.filter((row) => !row.missingSince).map(({ file, stamp }) => [file, stamp]));
-    const listed = existsSync(folder) ? readdirSync(folder).filter(isPlanName) : [];
-    for (const name of new Set([...listed, ...stamps.keys()])) {
-      const stats = lstatSync(join(folder, name), { throwIfNoEntry: false });
-      if ((stats && stampOf(stats)) !== stamps.get(name)) names.add(name);
+  /** Goes on with the import that is under way, or begins one. Nothing if it is to go on later. */
+  #work(forMs: number): Ending | undefined {
+    clearImmediate(this.#nextSlice);
+    if (!this.#steps) {
+      // A failed import may have left any file unread.
+      this.#steps = importSteps(this.#parts, this.#root, this.problem ? [undefined] : [...this.#pending]);
+      this.#pending.clear();
     }
-    return names;
+    try {
+      for (const until = performance.now() + forMs; performance.now() < until; ) {
+        const step = this.#steps.next();
+        if (step.done) return this.#end({ imported: step.value });
+      }
+    } catch (error) {
+      return this.#end({ error });
+    }
+    this.#nextSlice = setImmediate(() => this.#work(SLICE_MS));
+    return undefined;
   }
 
-  #importPending(): Imported {
-    // An unmounted disk is not an empty board.
-    if (!existsSync(this.#root)) throw new HubError('CONFLICT', `${this.#root} is not there`);
-    const folder = ownPath(this.#root, 'plans');
-    const rows = this.#plans.all(this.#root);
-    const names = this.#changedNames(folder, rows);
-    const files = [...names].sort().flatMap((name) => readPlanFile(folder, name) ?? []);
-    const unsettled = rows.filter((row) => row.missingSince || names.has(row.file));
-    const matches = matchCards(unsettled, files, Date.now());
-    const matched = new Set(matches.values());
-    const left = unsettled.filter((row) => !row.missingSince && !matched.has(row));
-    let updated = 0;
-    if (names.size > 0) {
-      this.#store.transaction(() => {
-        for (const { planId } of left) this.#plans.update(planId, { missingSince: now() });
-        for (const file of files) {
-          const row = matches.get(file);
-          if (row) updated += Number(this.#update(row, file));
-          else this.#plans.insert(this.#root, changesFor(file));
-        }
-      });
-    }
-    return { added: files.length - matches.size, updated, removed: left.length };
+  #end(ending: Ending): Ending {
+    const problem = 'error' in ending ? messageOf(ending.error) : undefined;
+    if (problem !== this.problem) this.#parts.changed();
+    [this.problem, this.#steps] = [problem, undefined];
+    if (this.#pending.size > 0) this.#importSoon();
+    this.#ended.emit(ending);
+    return ending;
   }
+}
 
-  /** Says whether the card changed, and not only the file's times. */
-  #update(row: PlanRow, file: PlanFile): boolean {
-    const isSame =
-      !row.missingSince && row.file === file.file && row.hash === file.hash && row.problem === (file.problem ?? null);
-    if (!isSame) this.#plans.update(row.planId, changesFor(file, row));
-    else if (row.stamp !== file.stamp) {
-      this.#plans.update(row.planId, { stamp: file.stamp, identity: file.identity, updatedAt: row.updatedAt });
-    }
-    return !isSame;
-  }
+function inodeOf(path: string): string {
+  const stats = attempt(() => statSync(path, { throwIfNoEntry: false }));
+  return `${stats?.dev}:${stats?.ino}`;
+}
+
+function importedBy(ending: Ending): Imported {
+  if ('error' in ending) throw ending.error;
+  return ending.imported;
 }

@@ -26,16 +26,15 @@ export function tryCreatePlan(
 ): PlanRow | undefined {
   const file = `${slug}.md`;
   const importer = workspaces.importer(root);
-  importer.import();
+  importer.importNow();
   if (!createPlanFile(root, file, renderPlan(draft))) return undefined;
   try {
-    importer.importAsNew(file);
+    return plans.get(importer.importAsNew(file) ?? file);
   } catch (error) {
     // Or a second try would find the name taken.
     removePlanFile(root, file);
     throw error;
   }
-  return plans.all(root).find((row) => row.file === file && !row.missingSince);
 }
 
 export function createPlan(ground: Ground, root: string, draft: Draft, slug = slugOf(draft.title) || 'plan'): PlanRow {
@@ -65,31 +64,39 @@ export function entering({ plans }: Ground, kanbanColumn: ColumnId): Changes {
   };
 }
 
-/** To the end of the column, or to just before another card in it. Returns the ids of the cards that moved. */
-export function movePlan(ground: Ground, row: PlanRow, column: ColumnId, before?: PlanRow): string[] {
+/** The card that was placed next after it in its column. */
+function placedAfter({ plans }: Ground, { root, kanbanColumn, position }: PlanRow): PlanRow | undefined {
+  const later = plans.onBoard(root).filter((card) => card.kanbanColumn === kanbanColumn && card.position > position);
+  return later.sort((a, b) => a.position - b.position)[0];
+}
+
+/**
+ * Returns the ids of the cards that moved. It goes to just before a card, or with `null` to the end. With neither it goes
+ * to the end of another column, and keeps its place in its own.
+ */
+export function movePlan(ground: Ground, row: PlanRow, column: ColumnId, before?: PlanRow | null): string[] {
   const { store, plans } = ground;
   if (before && (before.kanbanColumn !== column || before.planId === row.planId)) {
     throw new HubError('CONFLICT', `beforePlanId must be another card in ${column}`);
   }
   const isArchived = plans.archiveTest();
   const moving = [row, ...followersOf(ground, row)].filter((card) => card.kanbanColumn !== column || isArchived(card));
+  const isPlaced =
+    before !== undefined && (moving.includes(row) || placedAfter(ground, row)?.planId !== before?.planId);
   store.transaction(() => {
     for (const { planId } of moving) {
       // A feature that goes back keeps the subtasks that were finished.
       const isReopened = planId === row.planId && isWaitingColumn(column);
       plans.update(planId, { ...entering(ground, column), ...(isReopened && UNFINISHED) });
     }
-    if (before) plans.update(row.planId, { position: plans.makeRoomBefore(before) });
+    if (isPlaced)
+      plans.update(row.planId, { position: before ? plans.makeRoomBefore(before) : plans.lastPosition() + 1 });
   });
-  return [...new Set([...(before ? [row] : []), ...moving].map(({ planId }) => planId))];
+  return [...new Set([...(isPlaced ? [row] : []), ...moving].map(({ planId }) => planId))];
 }
 
-/** A feature's subtasks stay, as plans of their own. */
-export function deletePlans(
-  { store, plans }: Ground,
-  rows: readonly PlanRow[],
-  { withFiles }: { withFiles: boolean },
-): void {
+/** A feature's subtasks stay, as plans of their own. `dispose` does what is to be done with each file. */
+export function deletePlans({ store, plans }: Ground, rows: readonly PlanRow[], dispose?: typeof removePlanFile): void {
   store.transaction(() => {
     for (const { planId } of rows) {
       for (const subtask of plans.subtasksOf(planId, { missingToo: true }))
@@ -97,6 +104,6 @@ export function deletePlans(
       plans.remove(planId);
     }
     // A missing card's name may be another plan's by now.
-    for (const { root, file, missingSince } of rows) if (withFiles && !missingSince) removePlanFile(root, file);
+    for (const { root, file, missingSince } of rows) if (!missingSince) dispose?.(root, file);
   });
 }

@@ -1,6 +1,15 @@
 /** The files in a workspace's `.switchboard/plans`. No link is followed, so nothing outside it is read or written. */
 import { createHash, randomUUID } from 'node:crypto';
-import { lstatSync, readFileSync, renameSync, rmSync, type Stats, writeFileSync } from 'node:fs';
+import {
+  existsSync,
+  lstatSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  type Stats,
+  writeFileSync,
+} from 'node:fs';
 import { join } from 'node:path';
 import { codeOf, messageOf } from '../../protocol/errors.ts';
 import { HubError } from '../errors.ts';
@@ -16,13 +25,17 @@ export interface PlanFile extends ParsedPlan {
   readonly stamp: string;
   /** Survives a rename. Null where the file system keeps no birth time, since inode numbers are used again. */
   readonly identity: string | null;
-  /** Of its text, whatever its line ends. Null if there is none. */
+  /** Of its text, whatever its line ends. Null if there is none that an agent could be given. */
   readonly hash: string | null;
 }
 
 /** Editors' swap, lock and backup files start with a dot or `~$`, or have another ending. */
 export function isPlanName(name: string): boolean {
   return /\.(md|markdown)$/i.test(name) && !/^(\.|~\$)/.test(name);
+}
+
+export function listPlanFiles(folder: string): string[] {
+  return existsSync(folder) ? readdirSync(folder).filter(isPlanName) : [];
 }
 
 export function stemOf(file: string): string {
@@ -59,9 +72,9 @@ export function readPlanFile(folder: string, file: string): PlanFile | undefined
   try {
     const text = readText(join(folder, file), stats);
     const hash = text.trim() && createHash('sha256').update(text.replace(/\r\n?/g, '\n').trim()).digest('base64url');
-    const { declared, problem } = parsePlan(text);
+    const { declared, problem, isConflicted } = parsePlan(text);
     const garbled = text.includes('\ufffd') ? 'some of the file is not UTF-8; save it as UTF-8' : undefined;
-    return { ...found, hash: hash || null, declared, problem: problem ?? garbled };
+    return { ...found, hash: (!isConflicted && hash) || null, declared, problem: problem ?? garbled };
   } catch (error) {
     return codeOf(error) === 'ENOENT' ? undefined : { ...found, hash: null, declared: {}, problem: messageOf(error) };
   }
@@ -98,4 +111,9 @@ export function replacePlanFile(root: string, file: string, text: string): void 
 
 export function removePlanFile(root: string, file: string): void {
   rmSync(join(ownPath(root, 'plans'), file), { force: true });
+}
+
+export function movePlanFile(root: string, file: string, folder: string): void {
+  const path = join(ownPath(root, 'plans'), file);
+  if (lstatSync(path, { throwIfNoEntry: false })) renameSync(path, join(folder, file));
 }

@@ -90,22 +90,27 @@ export class PlanTable {
     this.#changed = changed;
   }
 
-  /** Every row of a workspace, archived and missing ones too. */
-  all(root: string): PlanRow[] {
+  /** Brings the copy up to date, and gives it by id. */
+  refresh(): ReadonlyMap<string, PlanRow> {
     // Asking also shows that the store still answers.
     const version = this.#store.get<{ data_version: number }>('PRAGMA data_version')?.data_version;
     if (!this.#rows || version !== this.#storeVersion || this.#unread.size > RELOAD_ALL_ABOVE) {
       this.#rows = new Map(this.#store.all<PlanRow>('SELECT * FROM board_plans').map((row) => [row.planId, row]));
     } else {
       for (const planId of this.#unread) {
-        const row = this.#read(planId);
+        const row = this.read(planId);
         if (row) this.#rows.set(planId, row);
         else this.#rows.delete(planId);
       }
     }
     this.#storeVersion = version;
-    this.#unread.clear();
-    return [...this.#rows.values()].filter((row) => row.root === root);
+    if (!this.#store.isInTransaction) this.#unread.clear();
+    return this.#rows;
+  }
+
+  /** Every row of a workspace, archived and missing ones too. */
+  all(root: string): PlanRow[] {
+    return [...this.refresh().values()].filter((row) => row.root === root);
   }
 
   /** Age alone archives a completed card, so there is no sweep to run or to race with. */
@@ -123,8 +128,13 @@ export class PlanTable {
       .sort((a, b) => b.starred - a.starred || a.position - b.position);
   }
 
+  /** Even one that has left the board with its file. */
+  read(planId: string): PlanRow | undefined {
+    return this.#store.get('SELECT * FROM board_plans WHERE planId = ?', planId);
+  }
+
   find(planId: string): PlanRow | undefined {
-    const row = this.#read(planId);
+    const row = this.read(planId);
     return row && isPresent(row) ? row : undefined;
   }
 
@@ -174,8 +184,9 @@ export class PlanTable {
     this.#write(planId, 'DELETE FROM board_plans WHERE planId = ?', [planId]);
   }
 
-  #read(planId: string): PlanRow | undefined {
-    return this.#store.get('SELECT * FROM board_plans WHERE planId = ?', planId);
+  moveAll(former: string, root: string): void {
+    const sql = 'UPDATE board_plans SET root = ? WHERE root = ? RETURNING planId';
+    for (const { planId } of this.#store.all<PlanRow>(sql, root, former)) this.#touch(planId);
   }
 
   #write(planId: string, sql: string, values: SqlValue[]): void {

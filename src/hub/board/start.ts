@@ -17,6 +17,7 @@ import { seatActions } from './actions/seats.ts';
 import { toolActions } from './actions/tools.ts';
 import { workActions } from './actions/work.ts';
 import { workspaceActions } from './actions/workspaces.ts';
+import { worktreeActions } from './actions/worktrees.ts';
 import { Clearing } from './clearing.ts';
 import { columnNamed, roleFor } from './columns.ts';
 import { Dispatcher } from './dispatcher.ts';
@@ -45,7 +46,13 @@ function assemble({ store, config, stale, stopping }: HubContext, peers: Peers, 
     });
   };
   const plans = new PlanTable(store, config.board.archive_after_days, changed);
-  const ground = { store, plans, workspaces: new Workspaces(store, plans, changed), settings: config.board, changed };
+  const ground = {
+    store,
+    plans,
+    workspaces: new Workspaces({ store, plans, changed }),
+    settings: config.board,
+    changed,
+  };
   const seats = new Seats(ground, peers, workers);
   const worktrees = new Worktrees(ground, seats);
   const view = new View(ground, seats, worktrees);
@@ -84,6 +91,19 @@ function namingTier(definition: Action): Action {
   };
 }
 
+/** Only a call on that workspace waits for its import. `board_update` cannot, inside its transaction. */
+function afterImport({ store, workspaces }: BoardParts, definition: Action): Action {
+  if (!('workspaceRoot' in definition.input.shape)) return definition;
+  return {
+    ...definition,
+    run(input, call) {
+      const named = input.workspaceRoot as string | undefined;
+      const importing = store.isInTransaction ? undefined : workspaces.importing(named, call.caller);
+      return importing ? importing.then(() => definition.run(input, call)) : definition.run(input, call);
+    },
+  };
+}
+
 function serviceOf(board: BoardParts): Board {
   const { plans, workspaces, view, worktrees, dispatcher, seats } = board;
   return {
@@ -103,7 +123,7 @@ function serviceOf(board: BoardParts): Board {
     addWorktree: async (planId, base) => worktrees.add(plans.get(planId), base),
     worktrees: (root) => worktrees.all(root).filter(({ status }) => status === 'active'),
     truth: async (id) => worktrees.truth(id),
-    removeWorktree: async (id, options) => worktrees.remove(id, options),
+    removeWorktree: async (id, options) => void (await worktrees.remove(id, options)),
   };
 }
 
@@ -125,13 +145,24 @@ export function startBoard(hub: HubContext, peers: Peers, workers: Workers): Boa
       daemon: !!hub.daemon.snapshot,
     }),
   });
-  const groups = [workspaceActions, readActions, planActions, featureActions, workActions, seatActions, missionActions];
-  const actions = groups.flatMap((group): Action[] => Object.values(group(board)));
+  const groups = [
+    workspaceActions,
+    readActions,
+    planActions,
+    featureActions,
+    workActions,
+    worktreeActions,
+    seatActions,
+    missionActions,
+  ];
+  const actions = groups
+    .flatMap((group): Action[] => Object.values(group(board)))
+    .map((one) => afterImport(board, one));
   hub.registry.add(...[health, ...actions].map(namingTier), ...toolActions(hub.registry, hub.store));
   followSeats(hub, board, peers);
   hub.stopping.addEventListener('abort', () => {
     workspaces.stop();
-    worktrees.stop();
+    worktrees.forgetWatches();
   });
   try {
     workspaces.list();

@@ -24,7 +24,8 @@ export class View {
 
   /** Waits for nothing: what git says comes from memory. */
   plans(root: string, rows: readonly PlanRow[], caller = PERSON): Plan[] {
-    const { plans, settings } = this.#ground;
+    const { plans, settings, workspaces } = this.#ground;
+    const unreadable = workspaces.problemOf(root);
     const isArchived = plans.archiveTest();
     const waits = waitsOf(this.#ground, root);
     const worktrees = this.#worktrees.all(root);
@@ -60,7 +61,7 @@ export class View {
         updatedAt: row.updatedAt,
         recommendedRole: row.complexity === 'Unknown' ? undefined : roleFor(row.complexity, settings),
         waitsFor: waits.get(row.planId),
-        problem: row.missingSince ? 'its file has gone' : (row.problem ?? undefined),
+        problem: unreadable ?? (row.missingSince ? 'its file has gone' : (row.problem ?? undefined)),
         seat: seatOf(row),
         git: worktree?.status === 'active' ? this.#worktrees.gitOf(worktree) : undefined,
       };

@@ -56,10 +56,14 @@ export class Worktrees {
     return ids.flatMap((id) => (id ? this.get(id) : [])).find(({ status }) => status === 'active');
   }
 
-  ensure(row: PlanRow): Promise<StoredWorktree> {
+  /** `name` is for the branch, in place of the title. */
+  ensure(row: PlanRow, name?: string): Promise<StoredWorktree> {
     const { plans } = this.#ground;
     const ownerId = row.featureId ?? row.planId;
-    return this.#plans.take(ownerId, () => this.activeFor(plans.get(row.planId)) ?? this.add(plans.get(ownerId)));
+    return this.#plans.take(ownerId, () => {
+      const owner = plans.get(ownerId);
+      return this.activeFor(plans.get(row.planId)) ?? this.add({ ...owner, topic: name ?? owner.topic });
+    });
   }
 
   /** A new one, which its card shows from now on. */
@@ -102,22 +106,25 @@ export class Worktrees {
     return this.gitOf(worktree);
   }
 
-  /** With `sparesHeld`, a seat that rests on an unfinished card there counts as at work too. */
-  remove(id: string, { force = false, sparesHeld = false } = {}): Promise<void> {
+  /** With `sparesHeld`, a seat that rests on an unfinished card there counts as at work too. Returns where ignored files were kept. */
+  remove(id: string, { force = false, sparesHeld = false } = {}): Promise<string | undefined> {
     return this.#plans.take(this.get(id).planId, async () => {
       const worktree = this.#active(id);
       const user = this.#userOf(worktree, sparesHeld);
       if (user) throw new HubError('CONFLICT', `${user} is at work in ${worktree.branch}; nothing was removed`);
-      await removeWorktree(worktree, { force });
-      this.#ground.store.run("UPDATE board_worktrees SET status = 'removed' WHERE id = ?", id);
+      const kept = await removeWorktree(worktree, { force });
+      this.#ground.store.run('UPDATE board_worktrees SET status = ? WHERE id = ?', force ? 'removed' : 'merged', id);
       this.#watches.get(id)?.stop();
       this.#watches.delete(id);
       this.#ground.changed();
+      return kept;
     });
   }
 
-  stop(): void {
+  /** Each starts again when it is next asked for. */
+  forgetWatches(): void {
     for (const watch of this.#watches.values()) watch.stop();
+    this.#watches.clear();
   }
 
   /** A session that holds its card may have been started anywhere. */

@@ -25,7 +25,7 @@ function usePlans(workspaceRoot: string) {
     setUnconfirmed((moves) => [...moves, wanted]);
     // In turn, or two quick keys could arrive out of order.
     sending.current = sending.current
-      .then(() => call('kanban_move', wanted))
+      .then(() => call('kanban_move', { ...wanted, beforePlanId: wanted.beforePlanId ?? null }))
       .catch((error) => complain(error, 'move it'));
     void sending.current.then(board.reload).then(() => setUnconfirmed((moves) => moves.filter((it) => it !== wanted)));
   };

@@ -108,12 +108,22 @@ boardTest('a plan is created, changed, moved and deleted', async ({ board }) => 
   expect([await board.cards(), existsSync(join(board.repo.path, planFile))]).toEqual([[], false]);
 });
 
+boardTest('Mission Control is adopted with the empty name that an unset variable gives', async ({ board }) => {
+  expect(await board.api('POST /mission-control/adopt', { terminalName: '' })).toMatchObject({
+    http: 200,
+    liveDelivery: false,
+  });
+});
+
 boardTest('cards keep the order they are placed in, starred first', async ({ board }) => {
   const [a, b, c] = [await board.create('a'), await board.create('b'), await board.create('c')];
   await board.ok('POST /kanban/move', { planId: c, targetColumn: 'CREATED', beforePlanId: b });
   expect(idsOf(await board.cards())).toEqual([a, c, b]);
+  const place = async (planId, beforePlanId) =>
+    (await board.api('POST /kanban/move', { planId, targetColumn: 'CREATED', beforePlanId })).http;
+  expect([await place(c, b), await place(b, null), await place(a), await place(a, null)]).toEqual([409, 409, 409, 200]);
   await board.ok('PUT /kanban/plans/priority', { planId: b, starred: 1 });
-  expect(idsOf(await board.cards())).toEqual([b, a, c]);
+  expect(idsOf(await board.cards())).toEqual([b, c, a]);
 });
 
 boardTest('every route refuses a parameter that it does not know, and bad input names its cause', async ({ board }) => {

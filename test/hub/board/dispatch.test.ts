@@ -65,6 +65,30 @@ boardTest('a dispatch that cannot work says why, and leaves the card as it was',
   expect((await board.cards()).map(({ updatedAt: _, ...card }) => card)).toEqual(before);
 });
 
+boardTest('a plan with a merge conflict goes to nobody, and gets no worktree', async ({ world, board }) => {
+  await seat(world, board, 'lead', { role: 'lead' });
+  const plan = await board.create('a', { column: 'STAGING' });
+  board.write('a.md', '# a\n<<<<<<< HEAD\nKeep it\n=======\nDelete it\n>>>>>>> other\n');
+  expect(await board.api('POST /kanban/dispatch', { plan: 'a.md', worktree: true })).toMatchObject({
+    http: 409,
+    error: expect.stringContaining('merge conflict'),
+  });
+  expect(await board.ok('POST /kanban/queue/next', { from: 'lead' })).toMatchObject({
+    dispatched: null,
+    waiting: [plan],
+  });
+  expect(await board.get('/worktree/list')).toEqual([]);
+});
+
+boardTest("a feature's seat is told of a subtask that another seat has", async ({ world, board }) => {
+  const [{ heard }] = [await seat(world, board, 'lead'), await seat(world, board, 'other')];
+  const planIds = [await board.create('a'), await board.create('b')];
+  const { featurePlanId } = await board.ok('POST /kanban/feature', { name: 'Both', planIds });
+  await board.ok('POST /kanban/dispatch', { plan: planIds[0], seat: 'other' });
+  await board.ok('POST /kanban/dispatch', { plan: featurePlanId, seat: 'lead' });
+  expect(heard[0]).toContain(`(${planIds[0]}, given to other already)`);
+});
+
 boardTest('a prompt that may have arrived keeps its card from the next caller', async ({ world, board }) => {
   const planId = await board.create('a', { column: 'STAGING' });
   const { heard } = await seat(world, board, 'quiet', { confirms: false });

@@ -1,3 +1,4 @@
+import { readdirSync } from 'node:fs';
 import { expect } from 'vitest';
 import { boardTest, seat } from './rig.ts';
 
@@ -126,3 +127,30 @@ boardTest(
     ]);
   },
 );
+
+boardTest('a feature gets one worktree, which its subtasks share', async ({ board }) => {
+  const planId = await board.create('a');
+  const { featurePlanId: featureId } = await board.ok('POST /kanban/feature', { name: 'All', planIds: [planId] });
+  const ask = (fields) => board.api('POST /worktree/feature', { featureId, featureTopic: '--force ../x', ...fields });
+  expect([await ask({ featureId: planId }), await ask({ repoName: 'other' })]).toMatchObject([
+    { http: 400 },
+    { http: 400 },
+  ]);
+  const branch = 'switchboard/force-x';
+  const answers = await Promise.all([ask({ repoName: 'repo' }), ask()]);
+  expect(answers.sort((a, b) => b.success - a.success)).toMatchObject([
+    { http: 200, success: true, branch, feature_id: featureId, tier: 'feature' },
+    { http: 200, success: false, error: `Feature already has worktree: ${branch}` },
+  ]);
+  expect(await board.get(`/kanban/plan?planId=${planId}`)).toMatchObject({ git: { branch } });
+});
+
+boardTest("a deleted feature's files are kept, out of git's sight", async ({ board }) => {
+  const { featurePlanId } = await board.ok('POST /kanban/feature', { name: 'All', planIds: [await board.create('a')] });
+  const { kept } = await board.ok('POST /kanban/feature/delete', { featurePlanId, deleteSubtasks: true });
+  expect(readdirSync(kept)).toEqual(['a.md', 'feature-all.md']);
+  expect([(await board.ok('POST /kanban/plans/import')).count, board.repo.git('status', '--porcelain')]).toEqual([
+    0,
+    '',
+  ]);
+});

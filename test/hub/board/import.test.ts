@@ -1,8 +1,16 @@
 import { execFileSync } from 'node:child_process';
 import { mkdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect } from 'vitest';
-import { startHub } from '../../support/hub.ts';
+import { setImmediate } from 'node:timers/promises';
+import { expect, onTestFinished } from 'vitest';
+import { Importer } from '../../../src/hub/board/importer.ts';
+import { PlanTable } from '../../../src/hub/board/plan-table.ts';
+import { BOARD_TABLES } from '../../../src/hub/board/tables.ts';
+import { Store } from '../../../src/hub/store.ts';
+import { TestBoard } from '../../support/board.ts';
+import { hubTest, startHub } from '../../support/hub.ts';
+import { Checkout } from '../../support/repository.ts';
+import { test } from '../../support/test.ts';
 import { until } from '../../support/wait.ts';
 import { boardTest } from './rig.ts';
 
@@ -122,4 +130,50 @@ boardTest('a completed card outlives its file, and a new plan of that name start
   expect(await board.get(`/kanban/plan?planId=${planId}`)).toMatchObject({ source: 'archive', content: null });
   board.write('later.md', '# Later');
   await board.card(({ topic }) => topic === 'Later');
+});
+
+test('a large import lets other work in, which cannot double a card, and a restart reads only what changed', async ({
+  world,
+}) => {
+  const root = world.folder('large');
+  for (let number = 0; number < 1000; number++)
+    world.write(`large/.switchboard/plans/${number}.md`, `# Plan ${number}`);
+  const store = new Store(world.path('hub.db'));
+  onTestFinished(() => store.close());
+  store.migrate('board', BOARD_TABLES);
+  let writes = 0;
+  const plans = new PlanTable(store, 14, () => writes++);
+  const start = () => {
+    const importer = new Importer(root, { store, plans, changed() {} });
+    onTestFinished(() => importer.stop());
+    importer.catchUp();
+    return importer;
+  };
+  const first = start();
+  expect(plans.all(root).length).toBeLessThan(1000);
+  while (plans.all(root).length === 0) await setImmediate();
+  first.importNow('999.md');
+  expect(plans.all(root)).toHaveLength(1000);
+  first.stop();
+
+  world.write('large/.switchboard/plans/7.md', '# Changed');
+  writes = 0;
+  await start().underWay();
+  expect([writes, plans.all(root).filter(({ topic }) => topic === 'Changed').length]).toEqual([1, 1]);
+
+  const [{ planId }] = plans.all(root);
+  const failing = () => {
+    plans.update(planId, { starred: 1 });
+    throw new Error(`${plans.all(root)[0].starred} is rolled back`);
+  };
+  expect(() => store.transaction(failing)).toThrow('1 is rolled back');
+  expect(plans.all(root)[0].starred).toBe(0);
+});
+
+hubTest('a board is never read in part', async ({ world, hub: _ }) => {
+  const board = new TestBoard(world, Checkout.create(world));
+  for (let number = 0; number < 1000; number++) board.write(`${number}.md`, `---\ntitle: Plan ${number}\n---\n`);
+  const adding = board.ok('POST /workspaces', { path: board.repo.path });
+  const firstRead = await until(async () => (await board.api('GET /kanban/board')).data);
+  expect([firstRead.length, (await adding).plans]).toEqual([1000, 1000]);
 });

@@ -43,7 +43,7 @@ boardTest('a card shows commits and a dirty tree as they come, with no agent inv
   board.repo.git('merge', branch);
   await shows({ ahead: 0 });
   expect([await cleanup(), existsSync(path), await cleanup()]).toMatchObject([{ success: true }, false, { http: 409 }]);
-  expect(await board.cards()).toMatchObject([{ worktreeId, worktreeStatus: 'removed' }]);
+  expect(await board.cards()).toMatchObject([{ worktreeId, worktreeStatus: 'merged' }]);
   expect(await board.api('POST /worktree/cleanup', { branch: 'main' })).toMatchObject({ http: 404 });
 });
 

@@ -1,9 +1,10 @@
 import * as z from 'zod';
 import { HubError } from '../../errors.ts';
+import { makeKeptFolder } from '../../git/own-folder.ts';
 import { asFeature, assignSubtasks, createFeature, detachSubtask, splitFeature } from '../features.ts';
 import { deletePlans } from '../lifecycle.ts';
 import type { BoardParts } from '../parts.ts';
-import { PLANS_FOLDER } from '../plan-folder.ts';
+import { movePlanFile, PLANS_FOLDER } from '../plan-folder.ts';
 import { flag, ids, name, routed, text, title, workspaceRoot } from './fields.ts';
 
 export function featureActions(board: BoardParts) {
@@ -47,13 +48,14 @@ export function featureActions(board: BoardParts) {
     }),
     delete: routed('POST', '/kanban/feature/delete', {
       name: 'feature_delete',
-      description: 'Deletes a feature and its file. Its subtasks stay, unless they and their files are to go too.',
+      description: 'Deletes a feature, and its subtasks if asked. Their files are moved to `.switchboard/kept`.',
       input: z.object({ featurePlanId: name, deleteSubtasks: flag.default(false), workspaceRoot }),
       run(input) {
         const feature = featureOf(input);
         const rows = [...(input.deleteSubtasks ? plans.subtasksOf(feature.planId) : []), feature];
-        deletePlans(board, rows, { withFiles: true });
-        return { deletedPlanIds: rows.map(({ planId }) => planId) };
+        const kept = makeKeptFolder(feature.root, 'feature');
+        deletePlans(board, rows, (root, file) => movePlanFile(root, file, kept));
+        return { deletedPlanIds: rows.map(({ planId }) => planId), kept };
       },
     }),
     split: routed('POST', '/kanban/feature/split', {

@@ -39,10 +39,10 @@ export function missionActions({ missions, workspaces, seats, dispatcher }: Boar
     adopt: routed('POST', '/mission-control/adopt', {
       name: 'mission_adopt',
       description: 'Makes the caller Mission Control, and returns its pre-flight prompt.',
-      input: input.extend({ terminalName: name.optional() }),
+      input: input.extend({ terminalName: text.max(200).optional() }),
       run({ workspaceRoot, terminalName }, { caller }) {
         const root = workspaces.rootOf(workspaceRoot, caller);
-        const seat = attempt(() => seats.sender(terminalName, caller));
+        const seat = attempt(() => seats.sender(terminalName || undefined, caller));
         missions.adopt(root, seat?.address ?? null);
         const note = seat ? undefined : 'no live seat matches, so read turn ends with `switchboard-hub reports`';
         return { mode: 'adopted', prompt: preflightPrompt(root), seat: seat?.name ?? null, liveDelivery: !!seat, note };

@@ -6,7 +6,7 @@ import { recordAnalysis } from '../dependencies.ts';
 import { rewriteLists } from '../features.ts';
 import { createPlan, deletePlans, followersOf, movePlan, RELEASED } from '../lifecycle.ts';
 import type { BoardParts } from '../parts.ts';
-import { PLANS_FOLDER, stemOf } from '../plan-folder.ts';
+import { PLANS_FOLDER, removePlanFile, stemOf } from '../plan-folder.ts';
 import {
   complexity,
   flag,
@@ -59,7 +59,7 @@ export function planActions(board: BoardParts) {
       input: z.object({ planId: name, deleteFile: flag.default(false), workspaceRoot }),
       run({ planId, deleteFile, workspaceRoot }) {
         const row = workspaces.plan(planId, workspaceRoot);
-        deletePlans(board, [row], { withFiles: deleteFile });
+        deletePlans(board, [row], deleteFile ? removePlanFile : undefined);
         rewriteLists(board, [row.featureId]);
         return { planId, fileDeleted: deleteFile && !row.missingSince };
       },
@@ -68,9 +68,9 @@ export function planActions(board: BoardParts) {
       name: 'kanban_import',
       description: 'Looks at every plan file again, and names the broken ones.',
       input: z.object({ workspaceRoot }),
-      run({ workspaceRoot }, { caller }) {
+      async run({ workspaceRoot }, { caller }) {
         const root = workspaces.rootOf(workspaceRoot, caller);
-        const imported = workspaces.importer(root).import(undefined);
+        const imported = await workspaces.importer(root).rescan();
         const files = plans.all(root).filter(({ missingSince }) => !missingSince);
         const broken = files.flatMap(({ planId, file, problem }) =>
           problem ? { planId, planFile: `${PLANS_FOLDER}/${file}`, problem } : [],
@@ -109,11 +109,12 @@ export function planActions(board: BoardParts) {
     move: routed('POST', '/kanban/move', {
       name: 'kanban_move',
       description: 'Moves a card, and a feature with its subtasks, to the end of a column or to before another card.',
-      input: z.object({ ...planNames, targetColumn: name, beforePlanId: name.optional() }),
+      input: z.object({ ...planNames, targetColumn: name, beforePlanId: name.nullish() }),
       run({ targetColumn, beforePlanId, ...input }) {
         const { id } = columnNamed(targetColumn);
         const row = workspaces.plan(idOf(input), input.workspaceRoot);
-        const movedPlanIds = movePlan(board, row, id, beforePlanId ? plans.get(beforePlanId, row.root) : undefined);
+        const before = typeof beforePlanId === 'string' ? plans.get(beforePlanId, row.root) : beforePlanId;
+        const movedPlanIds = movePlan(board, row, id, before);
         if (movedPlanIds.length === 0) throw new HubError('CONFLICT', `${row.planId} is in ${id} already`);
         const rootResolution = input.workspaceRoot
           ? 'explicit'

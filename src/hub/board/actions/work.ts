@@ -1,4 +1,4 @@
-/** Dispatch, the queue, completion and worktrees. */
+/** Dispatch, the queue and completion. */
 import { basename, resolve } from 'node:path';
 import * as z from 'zod';
 import type { Caller } from '../../caller.ts';
@@ -8,7 +8,6 @@ import type { BoardParts } from '../parts.ts';
 import { isPlanName, PLANS_FOLDER } from '../plan-folder.ts';
 import type { PlanRow } from '../plan-table.ts';
 import type { Seat } from '../seats.ts';
-import { worktreeRowOf } from '../worktrees.ts';
 import { flag, name, path, routed, text, workspaceRoot } from './fields.ts';
 
 /** By its id, or by its file's name or path. The path is only compared, never opened. */
@@ -21,11 +20,11 @@ export function planNamed(
   if (!isPlanName(basename(plan))) return workspaces.plan(plan, named);
   const root = workspaces.rootOf(named, { cwd: plan.startsWith('/') ? plan : caller.cwd });
   const wanted = resolve(root, plan.includes('/') ? '' : PLANS_FOLDER, plan);
+  const find = () =>
+    plans.all(root).find(({ file, missingSince }) => !missingSince && `${root}/${PLANS_FOLDER}/${file}` === wanted);
   // It may have been written this instant.
-  workspaces.importer(root).import(undefined);
-  const row = plans
-    .all(root)
-    .find(({ file, missingSince }) => !missingSince && resolve(root, PLANS_FOLDER, file) === wanted);
+  workspaces.importer(root).importNow(find() && basename(wanted));
+  const row = find();
   if (!row) throw new HubError('NOT_FOUND', `${plan} is not a plan in ${root}`);
   return row;
 }
@@ -93,6 +92,7 @@ export function workActions(board: BoardParts) {
         const { seat, teamRouting } = input.seat
           ? { seat: seats.resolve(input.seat, caller), teamRouting: undefined }
           : seats.pick(role, root, caller, sender);
+        dispatcher.refuseUnfit(row);
         if (input.worktree) await worktrees.ensure(row);
         const sent = await dispatcher.dispatch({ planId, seat, column }, caller);
         const { dispatchedAt, waitsFor, git } = view.plan(plans.get(planId), caller);
@@ -136,46 +136,6 @@ export function workActions(board: BoardParts) {
         const root = workspaceRoot && workspaces.rootOf(workspaceRoot, caller);
         const row = planId ? workspaces.plan(planId, root) : heldCard(board, seats.sender(from, caller), ordinal, root);
         return { planId: row.planId, ...dispatcher.complete(row, report, caller) };
-      },
-    }),
-    worktrees: routed('GET', '/worktree/list', {
-      name: 'worktree_list',
-      description: "The plans' worktrees, each with a fresh look at its commits and changes.",
-      input: z.object({ workspaceRoot }),
-      async run({ workspaceRoot }, { caller }) {
-        const rows = [];
-        for (const worktree of worktrees.all(workspaces.rootOf(workspaceRoot, caller))) {
-          const git = worktree.status === 'active' ? await worktrees.freshGitOf(worktree) : undefined;
-          rows.push({ ...worktreeRowOf(worktree), ahead: git?.ahead, dirty: git?.dirty, problem: git?.problem });
-        }
-        return rows;
-      },
-    }),
-    addWorktree: routed('POST', '/worktree/create', {
-      name: 'worktree_create',
-      description: "Gives a plan a worktree, or a subtask its feature's.",
-      input: z.object({ planId: name, workspaceRoot }),
-      async run({ planId, workspaceRoot }) {
-        const row = workspaces.plan(planId, workspaceRoot);
-        const existing = worktrees.activeFor(row);
-        if (existing) throw new HubError('CONFLICT', `${planId} has the worktree ${existing.path} already`);
-        const worktree = worktreeRowOf(await worktrees.ensure(row));
-        return { worktreeId: worktree.id, ...worktree };
-      },
-    }),
-    cleanup: routed('POST', '/worktree/cleanup', {
-      name: 'worktree_remove_merged',
-      description: 'Removes a worktree and its branch, unless it is unmerged, dirty or in use.',
-      input: z.object({ worktreeId: name.optional(), branch: path.optional(), workspaceRoot }),
-      async run({ worktreeId, branch, workspaceRoot }, { caller }) {
-        if (!worktreeId === !branch) throw new HubError('BAD_INPUT', 'give worktreeId or branch');
-        const roots = worktreeId && !workspaceRoot ? workspaces.roots() : [workspaces.rootOf(workspaceRoot, caller)];
-        const worktree = roots
-          .flatMap((root) => worktrees.all(root))
-          .findLast((row) => row.id === worktreeId || row.branch === branch);
-        if (!worktree) throw new HubError('NOT_FOUND', `there is no worktree ${worktreeId ?? branch}`);
-        await worktrees.remove(worktree.id, { sparesHeld: true });
-        return { worktreeId: worktree.id, branch: worktree.branch };
       },
     }),
   };

@@ -11,7 +11,7 @@ function rootAround(folder: string, { cwd }: Pick<Caller, 'cwd'> = {}): Promise<
   return repositoryRoot(resolve(cwd ?? '/', folder));
 }
 
-export function workspaceActions({ workspaces, plans }: BoardParts) {
+export function workspaceActions({ workspaces, plans, worktrees }: BoardParts) {
   const refuseKnown = (root: string) => {
     if (workspaces.roots().includes(root)) throw new HubError('CONFLICT', `${root} is a workspace already`, { root });
     return root;
@@ -35,8 +35,9 @@ export function workspaceActions({ workspaces, plans }: BoardParts) {
       },
       async run({ path }, { caller }) {
         const root = refuseKnown(await rootAround(path, caller));
-        workspaces.add(root);
-        return { root, plans: plans.onBoard(root).length };
+        const movedFrom = await workspaces.add(root);
+        if (movedFrom) worktrees.forgetWatches();
+        return { root, plans: plans.onBoard(root).length, movedFrom };
       },
     }),
     remove: routed('DELETE', '/workspaces', {
