@@ -1,5 +1,5 @@
 /** A worker provider for tests: an ACP agent that follows a script. */
-import { readFileSync } from 'node:fs';
+import { readFileSync, renameSync } from 'node:fs';
 import { join } from 'node:path';
 import { attempt } from '../../src/seams/process/files.ts';
 import { ROOT } from './tools.ts';
@@ -51,7 +51,9 @@ export function scripted(...steps: Step[]): string {
 /** For a prompt that the test does not write: the steps for any that holds `part`. The last match counts. */
 export function onPrompt(world: World, part: string, ...steps: Step[]): void {
   const scripts = attempt(() => JSON.parse(readFileSync(world.path('worker-scripts.json'), 'utf8'))) ?? [];
-  world.write('worker-scripts.json', JSON.stringify([...scripts, [part, steps]]));
+  // Whole or not at all, since a stand-in may be reading it.
+  const draft = world.write('worker-scripts.draft', JSON.stringify([...scripts, [part, steps]]));
+  renameSync(draft, world.path('worker-scripts.json'));
 }
 
 /** Every prompt that any stand-in has had. */

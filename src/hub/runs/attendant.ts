@@ -86,9 +86,10 @@ export function attendToRuns(parts: RunParts): void {
     await cards.draft(due, due.why, HUB, due.kind).finally(() => runs.refresh(id));
   }
 
+  /** A second try, since git may have been asked in the middle of a commit. */
   function attendSoon({ id }: RunRecord): void {
     turns
-      .take(id, () => attend(id))
+      .take(id, () => attend(id).catch(() => attend(id)))
       .catch((error) => {
         // It moved on meanwhile, and is attended to again.
         const hasMoved = error instanceof HubError && error.code === 'CONFLICT';
