@@ -8,14 +8,17 @@
 #include <linux/sock_diag.h>
 #include <linux/unix_diag.h>
 #include <node_api.h>
+#include <signal.h>
 #include <stddef.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
 #include <sys/inotify.h>
+#include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
 #include <sys/un.h>
+#include <sys/wait.h>
 #include <termios.h>
 #include <time.h>
 #include <unistd.h>
@@ -65,6 +68,49 @@ static napi_value result_closing(napi_env env, long returned, int fd) {
 static napi_value pidfd_open_call(napi_env env, napi_callback_info info) {
   ARGUMENTS(1);
   return result(env, syscall(SYS_pidfd_open, to_int(env, argv[0]), 0));
+}
+
+static napi_value signal_on_parent_death_call(napi_env env, napi_callback_info info) {
+  ARGUMENTS(1);
+  return result(env, prctl(PR_SET_PDEATHSIG, to_int(env, argv[0])));
+}
+
+static napi_value adopt_orphans_call(napi_env env, napi_callback_info info) {
+  (void)info;
+  return result(env, prctl(PR_SET_CHILD_SUBREAPER, 1));
+}
+
+// Reaps the children that have exited, up to the one given. Fails with ECHILD once there are none at all.
+static napi_value reap_others_call(napi_env env, napi_callback_info info) {
+  ARGUMENTS(1);
+  for (;;) {
+    siginfo_t child = {0};
+    if (waitid(P_ALL, 0, &child, WEXITED | WNOHANG | WNOWAIT)) return result(env, -1);
+    if (!child.si_pid || child.si_pid == to_int(env, argv[0])) return result(env, 0);
+    waitpid(child.si_pid, NULL, 0);
+  }
+}
+
+// execvp, without what Node has set up for itself. It returns only to a process that is about to exit.
+static napi_value exec_call(napi_env env, napi_callback_info info) {
+  ARGUMENTS(1);
+  uint32_t count = 0;
+  napi_get_array_length(env, argv[0], &count);
+  char **words = count ? calloc(count + 1, sizeof *words) : NULL;
+  errno = EINVAL;
+  if (!words) return result(env, -1);
+  for (uint32_t i = 0; i < count; i++) {
+    napi_value word;
+    size_t length = 0;
+    napi_get_element(env, argv[0], i, &word);
+    napi_get_value_string_utf8(env, word, NULL, 0, &length);
+    if (!(words[i] = calloc(length + 1, 1))) return result(env, -1);
+    napi_get_value_string_utf8(env, word, words[i], length + 1, NULL);
+  }
+  for (int fd = 0; fd <= STDERR_FILENO; fd++) fcntl(fd, F_SETFD, 0);
+  signal(SIGPIPE, SIG_DFL);
+  signal(SIGXFSZ, SIG_DFL);
+  return result(env, execvp(words[0], words));
 }
 
 // The pids in a range that are processes. tgkill finds no thread but a leader, and signal 0 sends nothing.
@@ -264,6 +310,8 @@ NAPI_MODULE_INIT() {
       EXPORT("listen", listen_call),          EXPORT("accept", accept_call),
       EXPORT("connect", connect_call),        EXPORT("socketPeer", socket_peer_call),
       EXPORT("isRawTerminal", is_raw_terminal_call),
+      EXPORT("adoptOrphans", adopt_orphans_call), EXPORT("reapOthers", reap_others_call),
+      EXPORT("signalOnParentDeath", signal_on_parent_death_call), EXPORT("exec", exec_call),
       EXPORT("processesBetween", processes_between_call),
   };
   napi_define_properties(env, exports, sizeof calls / sizeof *calls, calls);

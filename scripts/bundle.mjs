@@ -10,6 +10,7 @@ const ENTRY_POINTS = {
   'switchboard-ctl': 'src/ctl/main.ts',
   'switchboard-hub': 'src/hub/main.ts',
   'switchboard-polybar': 'src/bars/polybar/main.ts',
+  'switchboard-keeper': 'src/seams/process/keeper-main.ts',
   'switchboard-notifier': 'src/seams/notify/main.ts',
   'claude-tui': 'src/tui/main.ts',
   'switchboard-waybar': 'src/bars/waybar/main.ts',

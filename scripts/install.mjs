@@ -2,12 +2,12 @@
 import { spawnSync } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { addonPath, compileNative, keeperPath, relayPath, reportingFailure, root } from './native.mjs';
+import { addonPath, compileNative, relayPath, reportingFailure, root } from './native.mjs';
 
 function packedFilesWork() {
   const addon = spawnSync(process.execPath, ['-e', 'require(process.argv[1])', addonPath]);
   const relay = spawnSync(relayPath, ['--socket=/dev/null', 'hook', 'probe']);
-  return addon.status === 0 && relay.status === 0 && !spawnSync(keeperPath).error;
+  return addon.status === 0 && relay.status === 0;
 }
 
 const isCheckout = existsSync(join(root, 'src'));

@@ -8,7 +8,6 @@ import { join } from 'node:path';
 export const root = join(import.meta.dirname, '..');
 export const addonPath = join(root, 'dist/addon.node');
 export const relayPath = join(root, 'dist/switchboard-ctl');
-export const keeperPath = join(root, 'dist/switchboard-keeper');
 
 /** @returns {string[]} the compiler's command */
 export function findCompiler() {
@@ -48,7 +47,6 @@ export function compileNative() {
   compile('native/addon.c', addonPath, [['-shared', '-fPIC', `-I${headers}`]]);
   // Static linking starts faster, but not every distribution installs a static libc.
   compile('native/relay.c', relayPath, [['-static'], []]);
-  compile('native/keeper.c', keeperPath, [['-static'], []]);
 }
 
 /** @param {() => unknown} script */

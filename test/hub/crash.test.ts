@@ -84,6 +84,8 @@ test('kill -9 under 20 clients loses nothing acknowledged, repeats nothing and o
     });
 
   const killer = (async () => {
+    const hasEachKind = () => [acknowledged.delivered, acknowledged.tickets, pulled].every(({ length }) => length > 0);
+    await until(hasEachKind, undefined, 60_000);
     const points = fc.record({ after: fc.integer({ min: 1, max: 150 }), delayMs: fc.nat(8), hasTask: fc.boolean() });
     for (const [index, { after, delayMs, hasTask }] of fc.sample(points, KILLS).entries()) {
       const [goal, tasks] = [replies + after, heardByWorkers(world).length];
@@ -115,7 +117,6 @@ test('kill -9 under 20 clients loses nothing acknowledged, repeats nothing and o
   store.close();
   const marks = marksIn(stored.map(({ text }) => text));
   const [pushed, prompted] = [marksIn(ann.heard), marksIn(heardByWorkers(world).map(({ text }) => text))];
-  expect(Math.min(acknowledged.delivered.length, pulled.length, acknowledged.tickets.length)).toBeGreaterThan(0);
   expect(acknowledged.messages.filter((mark) => !marks.includes(mark))).toEqual([]);
   expect(acknowledged.delivered.filter((mark) => !pushed.includes(mark))).toEqual([]);
   expect([repeats(marks), repeats([...pushed, ...pulled]), repeats(prompted)]).toEqual([[], [], []]);

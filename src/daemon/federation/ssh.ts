@@ -1,15 +1,13 @@
 /** One run of ssh. */
 import { type ChildProcessByStdio, execFile, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { join } from 'node:path';
 import type { Readable } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf } from '../../protocol/errors.ts';
 import type { HostFailure } from '../../protocol/hosts.ts';
-import { DIST } from '../../protocol/installation.ts';
 import { LineSplitter } from '../../protocol/lines.ts';
 import { attempt } from '../../seams/process/files.ts';
-import { KEEPER } from '../../seams/process/keeper.ts';
+import { keeperArguments } from '../../seams/process/keeper.ts';
 import { diagnose, failure, Refusal } from './failures.ts';
 import type { Pace } from './pace.ts';
 import { MAX_FRAME_BYTES } from './wire.ts';
@@ -55,7 +53,7 @@ function start({ destination, isShared }: Run): Ssh {
   const options = isShared ? OPTIONS : [...OPTIONS, 'ControlPath=none'];
   const ssh = ['ssh', '-n', '-T', ...options.flatMap((option) => ['-o', option]), destination];
   // Detached, so that nothing can prompt on the daemon's terminal, and its proxies end with it.
-  return spawn(join(DIST, KEEPER), ['--tie', `${process.pid}`, ...ssh, 'switchboard-ctl', 'remote-stream'], {
+  return spawn(process.execPath, keeperArguments('tie', [...ssh, 'switchboard-ctl', 'remote-stream']), {
     detached: true,
     stdio: ['ignore', 'pipe', 'pipe'],
     env: { ...process.env, SSH_ASKPASS_REQUIRE: 'never' },

@@ -1,10 +1,8 @@
 /** One run of an agent's program, under a keeper, with its protocol spoken. */
 import { type ChildProcessWithoutNullStreams, spawn } from 'node:child_process';
-import { join } from 'node:path';
 import { stripVTControlCharacters } from 'node:util';
 import { messageOf } from '../../protocol/errors.ts';
-import { DIST } from '../../protocol/installation.ts';
-import { KEEPER } from '../../seams/process/keeper.ts';
+import { keeperArguments } from '../../seams/process/keeper.ts';
 import type { Conversation, Driver, Launch, Listener } from './drivers/driver.ts';
 import { deferred } from './drivers/json-lines.ts';
 
@@ -23,7 +21,7 @@ export class AgentProcess {
     this.#launch = { ...launch, environment: { ...launch.environment, ...driver.variables?.(), PWD: launch.cwd } };
     // Detached, so that it has no part in the terminal of a hub that runs in the foreground.
     const options = { cwd: launch.cwd, env: this.#launch.environment, detached: true };
-    const child = spawn(join(DIST, KEEPER), [`${process.pid}`, ...command], options);
+    const child = spawn(process.execPath, keeperArguments('keep', command), options);
     this.#child = child;
     let lastWords = '';
     child.stderr.setEncoding('utf8').on('data', (text) => {

@@ -17,6 +17,10 @@ interface Addon {
   connect(path: string): number;
   socketPeer(inode: number): number;
   isRawTerminal(fd: number): number;
+  signalOnParentDeath(signal: number): number;
+  adoptOrphans(): number;
+  reapOthers(sparedPid: number): number;
+  exec(command: readonly string[]): number;
   bootTime(): number;
   pollStart(fd: number, ready: () => void): object | number;
   pollStop(handle: object): void;
