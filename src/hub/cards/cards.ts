@@ -1,5 +1,6 @@
 /** Drafting, pressing and settling. A card only ever runs an action of the registry, with the input frozen in it. */
 import { createHash } from 'node:crypto';
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { Card, CardKind, CardPress, CardRequest, CardState } from '../../protocol/cards.ts';
 import { messageOf } from '../../protocol/errors.ts';
 import { type Caller, PERSON } from '../caller.ts';
@@ -17,6 +18,8 @@ export const HUB: Caller = { kind: 'agent', address: 'hub', label: 'Switchboard'
 export const AUTOPILOT: Caller = { ...PERSON, label: 'autopilot' };
 export const DRAFT_LIMITS = { openEach: 10, openInAll: 100, eachHour: 60, characters: 50_000 };
 const HOUR_MS = 3_600_000;
+/** Starting git holds up the hub, so the reply goes first, and a burst of changes gets one review. */
+const REVIEW_DELAY_MS = 250;
 const MAX_RESULT_CHARACTERS = 2000;
 /** These say that the subject is no longer what it was. Any other error says only that it could not be read. */
 const SUBJECT_GONE = ['NOT_FOUND', 'CONFLICT', 'BAD_INPUT'];
@@ -70,6 +73,7 @@ export class Cards {
     if (this.#isReviewDue) return;
     this.#isReviewDue = true;
     const review = async () => {
+      await sleep(REVIEW_DELAY_MS);
       this.#isReviewDue = false;
       await this.review();
     };
