@@ -1,14 +1,13 @@
-import { closeSync, existsSync, lstatSync, rmSync, unlinkSync } from 'node:fs';
+import { closeSync, lstatSync, rmSync, unlinkSync } from 'node:fs';
 import { connect } from '../protocol/client.ts';
 import { codeOf, messageOf } from '../protocol/errors.ts';
 import { clearFault, logFault } from '../protocol/log.ts';
 import { refuseForeign } from '../protocol/paths.ts';
-import { VANISHED, watchFile } from '../seams/process/folder-watch.ts';
+import { keepListening } from '../seams/process/keep-listening.ts';
 import { type Lock, LockHeldError } from '../seams/process/lock.ts';
 import { addon, checked, type Stop, whenReadable } from '../seams/process/native.ts';
 
 const RETRY_MS = 100;
-const LISTEN_RETRY_MS = 2000;
 
 /** Removes the socket that a killed daemon left. The lock cannot speak for a daemon of another implementation. */
 export async function clearStaleSocket(path: string): Promise<void> {
@@ -59,24 +58,11 @@ function acceptOn(path: string, accepted: (fd: number) => void): Stop {
 /** Listens on the socket, and again if its file is deleted. Returns what removes it. */
 export function listen(path: string, lock: Lock, accepted: (fd: number) => void): Stop {
   let stopAccepting = acceptOn(path, accepted);
-  let timer: NodeJS.Timeout | undefined;
-
-  function listenAgain(): void {
-    if (existsSync(path)) return;
-    try {
-      lock.hold();
-      const stopOld = stopAccepting;
-      stopAccepting = acceptOn(path, accepted);
-      stopOld();
-    } catch (error) {
-      logFault(path, `cannot listen again: ${messageOf(error)}`);
-      timer = setTimeout(listenAgain, LISTEN_RETRY_MS);
-    }
-  }
-
-  const stopWatching = watchFile(path, VANISHED, () => {
-    clearTimeout(timer);
-    timer = setTimeout(listenAgain, RETRY_MS);
+  const stopWatching = keepListening(path, () => {
+    lock.hold();
+    const stopOld = stopAccepting;
+    stopAccepting = acceptOn(path, accepted);
+    stopOld();
   });
   return () => {
     stopWatching();

@@ -5,7 +5,7 @@ import { readConfig } from '../protocol/config.ts';
 import { UsageError } from '../protocol/errors.ts';
 import type { HttpSettings } from '../protocol/http-settings.ts';
 import { log } from '../protocol/log.ts';
-import { checkSocketPath, hubFolder } from '../protocol/paths.ts';
+import { checkSocketPath, hubFolder, hubLockPath } from '../protocol/paths.ts';
 import { agentsWith } from '../seams/agents/registry.ts';
 import { Lock, LockHeldError } from '../seams/process/lock.ts';
 import { peerPidOf } from '../seams/process/native.ts';
@@ -32,7 +32,7 @@ import { Registry } from './registry.ts';
 import { startRuns } from './runs/start.ts';
 import { Signal } from './signal.ts';
 import { Store } from './store.ts';
-import { successionRoutes } from './succession.ts';
+import { foundations, successionRoutes } from './succession.ts';
 import { Tokens } from './tokens.ts';
 import { startDelegation, startWorkers } from './workers/start.ts';
 
@@ -49,9 +49,9 @@ export interface RunningHub {
   exit(code: number): never;
 }
 
-function becomeSoleWriter(folder: string): void {
+function becomeSoleWriter(): void {
   try {
-    new Lock(join(folder, 'lock')).hold();
+    new Lock(hubLockPath()).hold();
   } catch (error) {
     if (!(error instanceof LockHeldError)) throw error;
     throw new Error(`another hub is already running (${error.message}); \`switchboard-hub stop\` ends it`);
@@ -61,7 +61,8 @@ function becomeSoleWriter(folder: string): void {
 export async function startHub({ socketPath, daemonSocketPath, ...options }: HubOptions): Promise<RunningHub> {
   checkSocketPath(socketPath);
   const folder = hubFolder();
-  becomeSoleWriter(folder);
+  becomeSoleWriter();
+  const startedWith = foundations();
   const { config, path, problems } = await readConfig();
   for (const problem of problems) log(`${path}: ${problem}`);
   const stopping = new AbortController();
@@ -108,7 +109,7 @@ export async function startHub({ socketPath, daemonSocketPath, ...options }: Hub
     return process.exit(code);
   };
   const isBusy = () => registry.isMutating || workers.list().length > 0;
-  const front = successionRoutes({ isOnDemand: options.isOnDemand, url, isBusy, exit });
+  const front = successionRoutes({ isOnDemand: options.isOnDemand, startedWith, url, isBusy, exit });
   front.notFound(({ req, env }) => app.fetch(req.raw, env));
   serveOnSocket(await listenOnSocket(front, socketPath), registry, identify, createServer);
   return { url, exit };

@@ -15,7 +15,7 @@ export interface AboutHub {
   readonly version: string;
   /** Present while its port is open. */
   readonly url?: string;
-  /** Its package has been replaced since it started, or the asker's is newer. */
+  /** Its package or config.json has changed since it started, or the asker's is newer. */
   readonly isOutdated: boolean;
 }
 
@@ -29,7 +29,9 @@ export function connectIfRunning(): Promise<Socket | undefined> {
 /** For a request that a working hub answers at once. */
 export function withPatience(socket: Socket): Socket {
   return socket.setTimeout(ANSWER_TIMEOUT_MS, () => {
-    socket.destroy(new Error(`the hub did not answer within ${ANSWER_TIMEOUT_MS / 1000} s`));
+    socket.destroy(
+      new Error(`the hub did not answer within ${ANSWER_TIMEOUT_MS / 1000} s; \`switchboard-hub stop\` ends it`),
+    );
   });
 }
 
@@ -45,7 +47,13 @@ export async function requestOn(socket: Socket, method: string, path: string, bo
 
 /** Runs one of the hub's actions. Rejects with the hub's error. */
 export async function callOn<Output>(socket: Socket, action: string, input: object = {}): Promise<Output> {
-  const response = await requestOn(socket, 'POST', `/actions/${action}`, JSON.stringify(input));
+  const body = JSON.stringify(input);
+  // The hub would hang up in the middle of it, which looks like a crash.
+  if (Buffer.byteLength(body) > MAX_BODY_BYTES) {
+    socket.destroy();
+    throw Object.assign(new Error(`the body is longer than ${MAX_BODY_BYTES} bytes`), { code: 'TOO_LARGE' });
+  }
+  const response = await requestOn(socket, 'POST', `/actions/${action}`, body);
   const { data, error, code } = (await json(response)) as { data: Output; error?: string; code?: string };
   if (error !== undefined) throw Object.assign(new Error(error), { code });
   return data;

@@ -94,6 +94,10 @@ export function hubFolder(): string {
   return join(stateFolder(), 'hub');
 }
 
+export function hubLockPath(): string {
+  return join(hubFolder(), 'lock');
+}
+
 export function unitPath(unit: string): string {
   return join(configHome(), 'systemd/user', unit);
 }

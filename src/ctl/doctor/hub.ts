@@ -20,7 +20,7 @@ async function processFinding(): Promise<Finding> {
     return {
       subject,
       state: 'note',
-      message: `${message}, but it is not the installed build`,
+      message: `${message}, but Switchboard or config.json has changed since it started`,
       fix: 'switchboard-hub stop',
     };
   } catch (error) {

@@ -31,7 +31,10 @@ export const HUB: Program<HubCommand> = {
       options: {
         port: { type: 'string', describe: 'Also serve HTTP on this port; 0 takes any free one' },
         address: { type: 'string', describe: 'Listen on this IP address instead of 127.0.0.1' },
-        'on-demand': { type: 'boolean', describe: 'When not busy, give way to an upgrade or a hub started by hand' },
+        'on-demand': {
+          type: 'boolean',
+          describe: 'When not busy, give way to an upgrade, new settings or a hub started by hand',
+        },
       },
       run: async (invocation) => (await import('./serve.ts')).serve(invocation),
     },

@@ -3,7 +3,7 @@ import type { Socket } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { callOn, connectIfRunning } from '../../protocol/hub-client.ts';
 import { launchHub } from './launch.ts';
-import { askToGiveWay } from './stop.ts';
+import { askToGiveWay, isHangUp } from './stop.ts';
 
 const START_TIMEOUT_MS = 20_000;
 const RETRY_MS = 15;
@@ -29,5 +29,8 @@ export async function connectToHub(): Promise<Socket> {
 }
 
 export async function callHub<Output>(action: string, input?: object): Promise<Output> {
-  return callOn(await connectToHub(), action, input);
+  return callOn<Output>(await connectToHub(), action, input).catch((error) => {
+    if (!isHangUp(error)) throw error;
+    throw new Error('the hub stopped before it answered, so this may or may not have taken effect');
+  });
 }

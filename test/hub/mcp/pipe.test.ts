@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { cpSync, existsSync, readFileSync, rmSync } from 'node:fs';
+import { cpSync, existsSync, readFileSync, rmSync, statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { expect } from 'vitest';
@@ -13,6 +13,7 @@ import { StandInClaude } from '../../support/stand-in-claude.ts';
 import { live, test } from '../../support/test.ts';
 import { ROOT } from '../../support/tools.ts';
 import { until } from '../../support/wait.ts';
+import { configureWorkers, heardByWorkers, scripted } from '../../support/workers.ts';
 
 const HUB = '.local/state/switchboard/hub';
 const hubPid = (world) => Number(readFileSync(world.path(`${HUB}/lock`), 'utf8'));
@@ -149,6 +150,41 @@ live('after an upgrade the old hub finishes its work, then gives way, and no age
   expect(await world.run('switchboard-hub', ['token', 'list'])).toMatchObject({ code: 0, stdout: 'no tokens\n' });
   expect(isRunning(old)).toBe(false);
   await early.call('cards_list');
+});
+
+live('a changed config.json counts from the next command on', async ({ world }) => {
+  const { call } = await mcpAsAgent(world);
+  world.write('.config/switchboard/config.json', '{"events": {"keep": "1h"}}');
+  for (const _ of [1, 2]) await world.run('switchboard-hub', ['sessions']);
+  expect([(await call('events_catalog')).kept_ms, starts(world)]).toEqual([3_600_000, 2]);
+});
+
+test('a hub whose runtime folder went at logout is reached after the next login', async ({ world }) => {
+  const { call } = await mcpAsAgent(world);
+  const pid = hubPid(world);
+  rmSync(dirname(world.hubSocketPath), { recursive: true, maxRetries: 5 });
+  await until(() => readFileSync(world.path(`${HUB}/hub.log`), 'utf8').includes('cannot listen again'));
+  world.folder('run');
+  expect(await world.run('switchboard-hub', ['token', 'list'])).toMatchObject({ code: 0, stdout: 'no tokens\n' });
+  await call('agents_list');
+  expect([hubPid(world), statSync(world.hubSocketPath).mode & 0o777]).toEqual([pid, 0o600]);
+});
+
+test('stop ends a hub that is on another socket and frozen, but no other process', async ({ world }) => {
+  const hub = await startHub(world, [], { XDG_RUNTIME_DIR: world.folder('elsewhere') });
+  process.kill(hub.pid, 'SIGSTOP');
+  expect((await world.run('switchboard-hub', ['stop'])).stdout).toBe(`stopped the hub (pid ${hub.pid})\n`);
+  world.write(`${HUB}/lock`, `${world.spawn('sleep', ['60']).pid}`);
+  expect((await world.run('switchboard-hub', ['stop'])).stdout).toBe('no hub is running\n');
+});
+
+test('a command that the hub dies under says that its outcome is unknown', async ({ world }) => {
+  configureWorkers(world);
+  const hub = await startHub(world);
+  const asking = world.run('switchboard-hub', ['ask', 'stand-in', scripted({ hang: true })]);
+  await until(() => heardByWorkers(world).length > 0);
+  await hub.stop('SIGKILL');
+  expect(await asking).toMatchObject({ code: 1, stderr: expect.stringContaining('may or may not have taken effect') });
 });
 
 live('a hub started by hand takes over from one started on demand, and gives way to nothing', async ({ world }) => {
