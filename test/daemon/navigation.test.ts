@@ -110,6 +110,7 @@ test('a restart keeps the order and what is unseen', async ({ world }) => {
   const { stage, daemon, agents } = await running(world, new SharedProcessStage(world), 'alpha', 'beta');
   const [alpha, beta] = agents;
   await stage.compositor.moveToWorkspace(stage.ptyOf(alpha).window.address, 7);
+  await until(() => world.rowOf(alpha.pid).hyprland?.workspace_id === 7);
   alpha.prompted();
   await world.row(alpha.pid, { status: 'working' });
   alpha.record({ status: 'idle' });
