@@ -83,6 +83,7 @@ export class PlanTable {
   readonly #unread = new Set<string>();
   #rows?: Map<string, PlanRow>;
   #storeVersion?: number;
+  #pairs?: string[];
 
   constructor(store: Store, archiveAfterDays: number, changed: () => void) {
     this.#store = store;
@@ -95,7 +96,7 @@ export class PlanTable {
     // Asking also shows that the store still answers.
     const version = this.#store.get<{ data_version: number }>('PRAGMA data_version')?.data_version;
     if (!this.#rows || version !== this.#storeVersion || this.#unread.size > RELOAD_ALL_ABOVE) {
-      this.#rows = new Map(this.#store.all<PlanRow>('SELECT * FROM board_plans').map((row) => [row.planId, row]));
+      this.#rows = new Map(this.#select('TRUE').map((row) => [row.planId, row]));
     } else {
       for (const planId of this.#unread) {
         const row = this.read(planId);
@@ -130,7 +131,7 @@ export class PlanTable {
 
   /** Even one that has left the board with its file. */
   read(planId: string): PlanRow | undefined {
-    return this.#store.get('SELECT * FROM board_plans WHERE planId = ?', planId);
+    return this.#select('planId = ?', planId)[0];
   }
 
   find(planId: string): PlanRow | undefined {
@@ -187,6 +188,14 @@ export class PlanTable {
   moveAll(former: string, root: string): void {
     const sql = 'UPDATE board_plans SET root = ? WHERE root = ? RETURNING planId';
     for (const { planId } of this.#store.all<PlanRow>(sql, root, former)) this.#touch(planId);
+  }
+
+  /** By way of JSON: the binding's own rows are hash tables, which are slow to make and slow to read. */
+  #select(condition: string, ...values: SqlValue[]): PlanRow[] {
+    const names = "SELECT name FROM pragma_table_info('board_plans')";
+    this.#pairs ??= this.#store.all<{ name: string }>(names).map(({ name }) => `'${name}', ${name}`);
+    const sql = `SELECT json_object(${this.#pairs}) AS json FROM board_plans WHERE ${condition}`;
+    return this.#store.all<{ json: string }>(sql, ...values).map(({ json }) => JSON.parse(json));
   }
 
   #write(planId: string, sql: string, values: SqlValue[]): void {
