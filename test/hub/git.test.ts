@@ -59,7 +59,9 @@ test('a folder that is no repository, and a linked .switchboard, are refused', a
 test('ignored files outlive their worktree, except what tools build', async ({ world }) => {
   const { repo, worktree, tree } = await start(world);
   repo.write('.git/info/exclude', '.env\nnotes/\nnode_modules/\n');
-  for (const file of ['app/.env', 'notes/a b.md', 'app/node_modules/x.js']) tree.write(file, file);
+  for (const file of ['app/.env', 'notes/a b.md', 'app/node_modules/x.js', '.venv/lib/a.py', 'out/dist/a.js'])
+    tree.write(file, file);
+  for (const folder of ['.venv', 'out']) tree.write(`${folder}/.gitignore`, '*\n');
   repo.git('worktree', 'lock', worktree.path);
   await expect(removeWorktree(worktree)).rejects.toThrow('locked');
   expect(readFileSync(join(worktree.path, 'app/.env'), 'utf8')).toBe('app/.env');

@@ -5,9 +5,14 @@ import { makeFolder } from '../../seams/process/files.ts';
 import { makeKeptFolder } from './own-folder.ts';
 import { git } from './run.ts';
 
-/** Folders that only tools write, and write again. */
-const REBUILT =
-  /(^|\/)(node_modules|dist|build|target|coverage|__pycache__|\.(venv|tox|gradle|next|turbo|cache|\w+_cache))\/$/;
+const NOT_KEPT = [
+  // What only tools write, and write again.
+  /(^|\/)(node_modules|__pycache__|\.(venv|tox|gradle|next|turbo|cache|\w+_cache))\//,
+  // A source folder may have one of these names, so only where it is ignored as a whole.
+  /(^|\/)(dist|build|target|coverage)\/$/,
+  // Without it, what it ignores would count as a change.
+  /(^|\/)\.gitignore$/,
+];
 
 export interface Kept {
   readonly folder: string;
@@ -31,7 +36,9 @@ export async function keepIgnored(root: string, path: string): Promise<Kept | un
   const names: string[] = [];
   for (const part of ['', ...(await submodulesOf(path))]) {
     const ignored = await ignoredIn(join(path, part));
-    names.push(...ignored.filter((name) => !REBUILT.test(name)).map((name) => join(part, name, '.')));
+    names.push(
+      ...ignored.filter((name) => !NOT_KEPT.some((pattern) => pattern.test(name))).map((name) => join(part, name, '.')),
+    );
   }
   if (names.length === 0) return undefined;
   const folder = makeKeptFolder(root, basename(path));
@@ -58,20 +65,10 @@ export async function submodulesOf(checkout: string): Promise<string[]> {
 
 /** A worktree has its own clone of each submodule, so commits there go with it, even if the base points at them. */
 export async function unpushedSubmodules(path: string): Promise<string[]> {
+  const unpushed = ['HEAD', '--branches', '--not', '--remotes', '--tags'];
   const found = [];
   for (const name of await submodulesOf(path)) {
-    const unpushed = await git(
-      join(path, name),
-      'rev-list',
-      '-n1',
-      'HEAD',
-      '--branches',
-      '--not',
-      '--remotes',
-      '--tags',
-      '--',
-    );
-    if (unpushed) found.push(name);
+    if (await git(join(path, name), 'rev-list', '-n1', ...unpushed, '--')) found.push(name);
   }
   return found;
 }
