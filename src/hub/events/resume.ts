@@ -5,17 +5,15 @@ import type { WebhookSubscriptionRecord } from '@modelcontextprotocol/server/ext
 import * as z from 'zod';
 import { messageOf } from '../../protocol/errors.ts';
 import { log } from '../../protocol/log.ts';
-import { VERSION } from '../../protocol/program.ts';
+import { SERVER_INFO } from '../mcp/server.ts';
 import type { McpEvents } from './mcp-events.ts';
 import type { WebhookStore } from './webhook-store.ts';
-
-const SELF = { name: 'switchboard', version: VERSION };
 
 async function refresh(events: McpEvents, record: WebhookSubscriptionRecord, cursor: string | null): Promise<void> {
   const { principal, name, url, secret, expiresAt } = record;
   const extension = events.extensionFor(async () => ({ address: principal }));
-  const handler = createMcpHandler(() => new McpServer(SELF, { extensions: [extension] }));
-  const client = new Client(SELF, { versionNegotiation: { mode: { pin: '2026-07-28' } } });
+  const handler = createMcpHandler(() => new McpServer(SERVER_INFO, { extensions: [extension] }));
+  const client = new Client(SERVER_INFO, { versionNegotiation: { mode: { pin: '2026-07-28' } } });
   // The request never leaves this process.
   const fetch = (input: string | URL, init?: RequestInit) => handler.fetch(new Request(input, init));
   try {

@@ -9,6 +9,8 @@ import {
 import { parseJsonOrNothing } from '../../protocol/json.ts';
 import type { Caller } from '../caller.ts';
 import type { HubContext } from '../context.ts';
+import { textOf } from '../http/app.ts';
+import { quickRead } from './quick-read.ts';
 import { isToldOf, type ServerFactory } from './server.ts';
 
 /** Few clients end their sessions, so past this many the one unused for longest goes. */
@@ -35,14 +37,15 @@ class Endpoint {
     );
   }
 
-  async fetch(request: Request, parsedBody: unknown): Promise<Response> {
-    const id = request.headers.get('mcp-session-id') ?? '';
+  /** The session, which is now the last to go. */
+  use(id: string): WebStandardStreamableHTTPServerTransport | undefined {
     const session = this.#sessions.get(id);
-    if (session) {
-      this.#sessions.delete(id);
-      this.#sessions.set(id, session);
-      return session.handleRequest(request, { parsedBody });
-    }
+    if (session && this.#sessions.delete(id)) this.#sessions.set(id, session);
+    return session;
+  }
+
+  /** For a request that is in none of its sessions. */
+  async fetch(request: Request, id: string, parsedBody: unknown): Promise<Response> {
     if (!(await isLegacyRequest(request, parsedBody))) return this.modern.fetch(request, { parsedBody });
     return id ? protocolError(404, -32001, 'Session not found') : this.#beginSession(request, parsedBody);
   }
@@ -67,7 +70,10 @@ class Endpoint {
   }
 }
 
-export function serveOverHttp(hub: Pick<HubContext, 'port' | 'tokens' | 'mcp'>, createServer: ServerFactory): void {
+export function serveOverHttp(
+  hub: Pick<HubContext, 'registry' | 'port' | 'tokens' | 'mcp'>,
+  createServer: ServerFactory,
+): void {
   const endpoints = new Map<string, Endpoint>();
   hub.tokens.revoked.on((address) => {
     const endpoint = endpoints.get(address);
@@ -79,11 +85,17 @@ export function serveOverHttp(hub: Pick<HubContext, 'port' | 'tokens' | 'mcp'>, 
       if (isToldOf(update, caller)) modern.notify.resourceUpdated(update.uri);
     }
   });
-  hub.port.app.all('/mcp', async ({ req, var: { caller } }) => {
+  hub.port.app.all('/mcp', async (context) => {
+    const { req } = context;
+    const { caller } = context.var;
     const endpoint = endpoints.get(caller.address) ?? new Endpoint(caller, createServer);
     endpoints.set(caller.address, endpoint);
-    const body = req.method === 'POST' ? parseJsonOrNothing(await req.text()) : null;
+    const body = req.method === 'POST' ? parseJsonOrNothing(await textOf(context)) : null;
     if (body === undefined) return protocolError(400, -32700, 'Parse error: the body is not valid JSON');
-    return endpoint.fetch(req.raw, body ?? undefined);
+    const id = req.header('mcp-session-id') ?? '';
+    const session = endpoint.use(id);
+    const answer = session || !id ? await quickRead(hub.registry, context, body, !!session) : undefined;
+    const parsedBody = body ?? undefined;
+    return answer ?? session?.handleRequest(req.raw, { parsedBody }) ?? endpoint.fetch(req.raw, id, parsedBody);
   });
 }

@@ -1,5 +1,4 @@
 /** A call that may outlast the MCP request which began it: it may become a task, or stop to ask the person. */
-import { EventEmitter, on } from 'node:events';
 import type { CallToolResult, ElicitRequestParams, ElicitResult } from '@modelcontextprotocol/server';
 import type { Call } from '../action.ts';
 import type { Caller } from '../caller.ts';
@@ -15,8 +14,9 @@ export type Step = { readonly result: CallToolResult } | Question;
 export class RunningCall {
   readonly caller: Caller;
   readonly #aborter = new AbortController();
-  readonly #emitter = new EventEmitter();
-  readonly #steps = on(this.#emitter, 'step');
+  /** The first is the one that it is at. */
+  readonly #steps: Step[] = [];
+  #added = () => {};
   #step: Promise<Step> | undefined;
 
   constructor(
@@ -29,25 +29,34 @@ export class RunningCall {
       mayAsk(params) && !this.#aborter.signal.aborted ? this.#ask(params) : undefined;
     void run({ caller, signal: this.#aborter.signal, askPerson })
       .catch(toolError)
-      .then((result) => this.#emitter.emit('step', { result }));
+      .then((result) => this.#add({ result }));
   }
 
   /** Its result, or the question that it waits on. The same one until that is answered. */
   step(): Promise<Step> {
-    this.#step ??= this.#steps.next().then(({ value }) => value[0]);
+    this.#step ??= new Promise((resolve) => {
+      this.#added = () => this.#steps[0] && resolve(this.#steps[0]);
+      this.#added();
+    });
     return this.#step;
   }
 
   readonly abort = (): void => this.#aborter.abort();
 
+  #add(step: Step): void {
+    this.#steps.push(step);
+    this.#added();
+  }
+
   #ask(params: ElicitRequestParams): Promise<ElicitResult> {
     return new Promise((resolve) => {
       const answer = (result: ElicitResult) => {
+        this.#steps.shift();
         this.#step = undefined;
         resolve(result);
       };
       this.#aborter.signal.addEventListener('abort', () => resolve({ action: 'cancel' }));
-      this.#emitter.emit('step', { params, answer });
+      this.#add({ params, answer });
     });
   }
 }

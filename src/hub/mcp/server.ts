@@ -17,6 +17,7 @@ import { Tasks } from './tasks.ts';
 import { ANSWER_TIMEOUT_MS, ToolCalls } from './tool-calls.ts';
 import { toolConfigOf, toolsOf } from './tools.ts';
 
+export const SERVER_INFO = { name: 'switchboard', version: VERSION };
 const MAX_SUBSCRIPTIONS = 1024;
 
 const INSTRUCTIONS = [
@@ -79,15 +80,12 @@ export function serverFactory({ registry, store, mcp }: Pick<HubContext, 'regist
     };
     const attachments = await mcp.attachmentsFor(connection);
     const extensions = attachments.flatMap((attachment) => attachment.extensions ?? []);
-    const server: McpServer = new McpServer(
-      { name: 'switchboard', version: VERSION },
-      {
-        instructions: INSTRUCTIONS,
-        capabilities: { tools: { listChanged: false } },
-        extensions: era === 'modern' ? [tasks.extensionFor(connection), ...extensions] : extensions,
-        inputRequired: { roundTimeoutMs: ANSWER_TIMEOUT_MS },
-      },
-    );
+    const server: McpServer = new McpServer(SERVER_INFO, {
+      instructions: INSTRUCTIONS,
+      capabilities: { tools: { listChanged: false } },
+      extensions: era === 'modern' ? [tasks.extensionFor(connection), ...extensions] : extensions,
+      inputRequired: { roundTimeoutMs: ANSWER_TIMEOUT_MS },
+    });
     const tools = toolsOf(registry).filter(({ name }) => name === (onlyName ?? name));
     // Inside a tool, the SDK would turn this protocol error into a result.
     server.server.use('tools/call', (request, context, next) => {

@@ -7,12 +7,15 @@ import type { Registry } from '../registry.ts';
 interface ToolConfig {
   readonly description: string;
   readonly inputSchema: StandardSchemaWithJSON;
-  readonly annotations: ToolAnnotations;
+  readonly annotations?: ToolAnnotations;
 }
 
 export function toolsOf(registry: Registry): Action[] {
   return registry.list().filter(({ access = 'chore', tool = true }) => tool && access === 'chore');
 }
+
+/** Limits that a sensible call never meets, and that a refusal names. */
+const UNSAID = ['minLength', 'maxLength', 'pattern', 'minItems', 'maxItems', 'minimum', 'exclusiveMinimum'];
 
 /** Every word of it is in each agent's context, so what tells a model nothing is left out. */
 function jsonSchemaOf({ input, readOnly }: Action): Record<string, unknown> {
@@ -22,8 +25,10 @@ function jsonSchemaOf({ input, readOnly }: Action): Record<string, unknown> {
       io: 'input',
       unrepresentable: 'any',
       override({ jsonSchema }) {
+        for (const key of UNSAID) delete jsonSchema[key];
         if (jsonSchema.maximum === Number.MAX_SAFE_INTEGER) delete jsonSchema.maximum;
-        if (jsonSchema.minimum === Number.MIN_SAFE_INTEGER) delete jsonSchema.minimum;
+        if (jsonSchema.additionalProperties === false) delete jsonSchema.additionalProperties;
+        if (!jsonSchema.default) delete jsonSchema.default;
       },
     },
   );
@@ -41,7 +46,7 @@ export function toolConfigOf(action: Action): ToolConfig {
   const config: ToolConfig = {
     description: action.description,
     inputSchema: { '~standard': { version: 1, vendor: 'switchboard', validate: (value) => ({ value }), jsonSchema } },
-    annotations: { readOnlyHint: action.readOnly },
+    annotations: action.readOnly ? { readOnlyHint: true } : undefined,
   };
   configs.set(action, config);
   return config;

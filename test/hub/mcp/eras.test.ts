@@ -17,8 +17,9 @@ describe.each(ERAS.flatMap((era) => Object.keys(WAYS).map((way) => [era, way])))
     expect(tools.cards_list.annotations).toEqual({ readOnlyHint: true });
     expect(Object.keys(tools).filter((name) => /^(token_|card_press)/.test(name))).toEqual([]);
     for (const { annotations, inputSchema } of Object.values(tools)) {
-      expect('requestId' in (inputSchema.properties ?? {})).toBe(!annotations.readOnlyHint);
+      expect('requestId' in (inputSchema.properties ?? {})).toBe(!annotations?.readOnlyHint);
     }
+    expect(JSON.stringify(tools).length / Object.keys(tools).length).toBeLessThan(420);
 
     expect(await call('cards_list')).toBeTruthy();
     await expect(call('cards_list', { colour: 'red' })).rejects.toMatchObject({ code: 'BAD_INPUT' });
