@@ -15,7 +15,9 @@ export interface TokenSummary {
 }
 
 interface Row {
+  readonly address: string;
   readonly name: string;
+  readonly hash: string;
   readonly providers: string;
   readonly created_at: string;
 }
@@ -31,25 +33,24 @@ function summaryOf({ name, providers, created_at }: Row): TokenSummary {
   return { name, providers: JSON.parse(providers), createdAt: created_at };
 }
 
-function addressOf(name: string): string {
-  return `token:${name}`;
-}
-
-function callerOf({ name, providers }: TokenSummary): Caller {
-  return { kind: 'token', address: addressOf(name), label: name, grants: providers };
+function callerOf({ address, name, providers }: Row): Caller {
+  return { kind: 'token', address, label: name, grants: JSON.parse(providers) };
 }
 
 export class Tokens {
   /** The address of a token that has just been revoked. */
   readonly revoked = new Signal<string>();
   readonly #store: Store;
+  /** Those that are not revoked, by name. Every request on the port looks here. */
+  #live: readonly Row[] = [];
 
   constructor(store: Store, registry: Registry) {
     this.#store = store;
     store.migrate('tokens', [
       `CREATE TABLE tokens (
-        name TEXT PRIMARY KEY, hash TEXT NOT NULL UNIQUE, providers TEXT NOT NULL, created_at TEXT NOT NULL) STRICT`,
+        address TEXT PRIMARY KEY, name TEXT NOT NULL, hash TEXT, providers TEXT NOT NULL, created_at TEXT NOT NULL) STRICT`,
     ]);
+    this.#load();
     registry.add(
       action({
         name: 'token_create',
@@ -66,11 +67,11 @@ export class Tokens {
         input: z.object({}),
         readOnly: true,
         access: 'out',
-        run: () => this.#list(),
+        run: () => this.#live.map(summaryOf),
       }),
       action({
         name: 'token_revoke',
-        description: 'End a token, and the calls that it has open.',
+        description: 'End a token, its open calls and its workers.',
         input: z.object({ name: NAME }),
         readOnly: false,
         access: 'out',
@@ -80,36 +81,42 @@ export class Tokens {
   }
 
   holderOf(token: string): Caller | undefined {
-    const row = this.#store.get<Row>('SELECT * FROM tokens WHERE hash = ?', hashOf(token));
-    return row && callerOf(summaryOf(row));
+    const wanted = hashOf(token);
+    const row = this.#live.find(({ hash }) => hash === wanted);
+    return row && callerOf(row);
   }
 
   /** For what outlives a request, such as a webhook. Nothing once it is revoked. */
   at(address: string): Caller | undefined {
-    return this.#list()
-      .map(callerOf)
-      .find((caller) => caller.address === address);
+    const row = this.#live.find((row) => row.address === address);
+    return row && callerOf(row);
   }
 
-  #list(): TokenSummary[] {
-    return this.#store.all<Row>('SELECT * FROM tokens ORDER BY name').map(summaryOf);
+  #load(): void {
+    this.#live = this.#store.all('SELECT * FROM tokens WHERE hash IS NOT NULL ORDER BY name');
   }
 
+  /** No address is given twice, so a token inherits nothing from an earlier one of its name, whose grant may differ. */
   #create(name: string, providers: string[]): TokenSummary & { token: string } {
-    const token = `sbh_${randomBytes(32).toString('base64url')}`;
-    const createdAt = new Date().toISOString();
-    const row = [name, hashOf(token), JSON.stringify(providers), createdAt];
-    if (!this.#store.run('INSERT OR IGNORE INTO tokens VALUES (?, ?, ?, ?)', ...row)) {
+    if (this.#live.some((row) => row.name === name)) {
       throw new HubError('CONFLICT', `there is already a token named ${name}; revoke it first`);
     }
+    const token = `sbh_${randomBytes(32).toString('base64url')}`;
+    const createdAt = new Date().toISOString();
+    const earlier = this.#store.all('SELECT 1 FROM tokens WHERE name = ?', name).length;
+    const address = earlier > 0 ? `token:${name}:${earlier + 1}` : `token:${name}`;
+    const row = [address, name, hashOf(token), JSON.stringify(providers), createdAt];
+    this.#store.run('INSERT INTO tokens VALUES (?, ?, ?, ?, ?)', ...row);
+    this.#load();
     return { name, providers, createdAt, token };
   }
 
   #revoke(name: string): { revoked: string } {
-    if (!this.#store.run('DELETE FROM tokens WHERE name = ?', name)) {
-      throw new HubError('NOT_FOUND', `no token is named ${name}`);
-    }
-    this.revoked.emit(addressOf(name));
+    const address = this.#live.find((row) => row.name === name)?.address;
+    if (!address) throw new HubError('NOT_FOUND', `no token is named ${name}`);
+    this.#store.run('UPDATE tokens SET hash = NULL WHERE address = ?', address);
+    this.#load();
+    this.revoked.emit(address);
     return { revoked: name };
   }
 }

@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { readdirSync, readFileSync } from 'node:fs';
 import { request } from 'node:http';
 import { join } from 'node:path';
-import { json } from 'node:stream/consumers';
+import { json, text } from 'node:stream/consumers';
 import { expect } from 'vitest';
 import { startHub } from '../support/hub.ts';
 import { ERAS, mcpAsSession, mcpByToken, mcpOverHttp, urlOf } from '../support/mcp.ts';
@@ -10,6 +10,7 @@ import { configureProviders, heldCall } from '../support/provider.ts';
 import { StandInClaude } from '../support/stand-in-claude.ts';
 import { live, test } from '../support/test.ts';
 import { until } from '../support/wait.ts';
+import { hubWith, task } from './workers/rig.ts';
 
 const INITIALIZE = {
   jsonrpc: '2.0',
@@ -19,9 +20,9 @@ const INITIALIZE = {
 };
 
 /** A hub on a port, and a way to post to it with a token for `claude`. */
-async function served(world, args = []) {
+async function served(world, args = [], providers = 'claude,codex') {
   const hub = await startHub(world, ['--port', '0', ...args]);
-  const { stdout } = await world.run('switchboard-hub', ['token', 'create', 'laptop', '--providers', 'claude,shop']);
+  const { stdout } = await world.run('switchboard-hub', ['token', 'create', 'laptop', '--providers', providers]);
   const token = stdout.trim();
   async function post(path, headers = {}, body = JSON.stringify(path === '/mcp' ? INITIALIZE : {})) {
     const usual = {
@@ -96,9 +97,13 @@ live('a token does not reach the sessions of a provider outside its grant', asyn
 live('tokens are listed without their secret, stored only as a hash, and made only by a person', async ({ world }) => {
   const { hub, token, statuses } = await served(world);
   const cli = (...args) => world.run('switchboard-hub', ['token', ...args]);
-  expect((await cli('list')).stdout).toMatch(/^laptop +\S+ +claude,shop\n$/);
+  expect((await cli('list')).stdout).toMatch(/^laptop +\S+ +claude,codex\n$/);
   expect(await cli('create', 'laptop', '--providers', 'pi')).toMatchObject({ code: 1, stdout: '' });
   expect((await cli('create', 'phone')).code).toBe(2);
+  expect(await cli('create', 'phone', '--providers', 'cladue')).toMatchObject({
+    code: 2,
+    stderr: expect.stringMatching(/"cladue"; there are .*claude/),
+  });
   const retried = await hub.call('token_create', { name: 'retried', providers: ['pi'], requestId: 'a' });
   const folder = world.path('.local/state/switchboard/hub');
   const stored = readdirSync(folder)
@@ -120,12 +125,69 @@ live('tokens are listed without their secret, stored only as a hash, and made on
 
 live.for(ERAS)('revoking a token ends its open %s call', async (era, { world }) => {
   configureProviders(world);
-  const { hub, token } = await served(world);
+  const { hub, token } = await served(world, [], 'shop');
   const held = heldCall(world);
   void (await mcpOverHttp(urlOf(hub), token, { era })).call('provider_call', held.input).catch(() => {});
   await held.begun();
   await hub.call('token_revoke', { name: 'laptop' });
   await until(() => held.log().includes('cancelled'));
+});
+
+live(
+  "revoking a token ends its workers, and a new one of its name gets nothing of the old one's",
+  async ({ world }) => {
+    const hub = await hubWith(world, {}, ['--port', '0']);
+    const old = await mcpByToken(hub, ['stand-in'], { name: 'laptop' });
+    const order = { ...task(world, { say: 'SECRET' }), requestId: 'a' };
+    const { ticket } = await old.call('agent_ask', order);
+    await old.call('agent_ask_async', task(world, { hang: true }));
+    await hub.call('token_revoke', { name: 'laptop' });
+    await until(async () => (await hub.call('agent_sessions')).sessions.length === 0);
+
+    const { call } = await mcpByToken(hub, ['codex'], { name: 'laptop' });
+    expect((await call('agent_sessions')).you).toBe('token:laptop:2');
+    expect((await call('agent_tickets')).tickets).toEqual([]);
+    await expect(call('agent_tickets', { ticket })).rejects.toMatchObject({ code: 'NOT_FOUND' });
+    await expect(call('agent_ask', order)).rejects.toMatchObject({ code: 'FORBIDDEN' });
+    expect((await call('events_watch', { cursor: 'oldest', types: ['ticket.settled'] })).events).toEqual([]);
+  },
+);
+
+live("a worker's row does not name a parent outside the grant", async ({ world }) => {
+  const hub = await hubWith(world, {}, ['--port', '0']);
+  await (await mcpAsSession(world)).call('agent_ask', { to: 'stand-in', prompt: 'go' });
+  const seenWith = async (grant) => JSON.stringify(await (await mcpByToken(hub, grant)).call('agent_sessions'));
+  expect(await seenWith(['stand-in', 'claude'])).toContain('"parent":"host:');
+  expect(await seenWith(['stand-in'])).toMatch(/^(?!.*host:).*worker:/);
+});
+
+live('a read is answered or refused just as the SDK would', async ({ world }) => {
+  const { post } = await served(world);
+  const session = { 'mcp-session-id': (await post('/mcp')).resume().headers['mcp-session-id'] };
+  const routing = { 'mcp-protocol-version': '2026-07-28', 'mcp-method': 'tools/call', 'mcp-name': 'agent_sessions' };
+  const version = { 'io.modelcontextprotocol/protocolVersion': '2026-07-28' };
+  const _meta = { ...version, 'io.modelcontextprotocol/clientCapabilities': {} };
+  async function answer(headers, params) {
+    const body = { jsonrpc: '2.0', id: 2, method: 'tools/call', params: { name: 'agent_sessions', ...params } };
+    const response = await post('/mcp', headers, JSON.stringify(body));
+    return [response.statusCode, JSON.parse(/{.*}/.exec(await text(response))[0])];
+  }
+  const cases = [
+    [session, {}, 200],
+    [session, { arguments: { colour: 'red' } }, 200],
+    [session, { name: 'token_list' }, 200],
+    [{ ...session, 'mcp-protocol-version': '1999-01-01' }, {}, 400],
+    [{ 'mcp-session-id': 'ended' }, {}, 404],
+    [routing, { _meta }, 200],
+    [routing, { _meta, arguments: { colour: 'red' } }, 200],
+    [routing, { _meta: version }, 400],
+    [{ ...routing, 'mcp-name': 'agents_list' }, { _meta }, 400],
+  ];
+  for (const [headers, params, status] of cases) {
+    // Any other spelling of the type is left to the SDK.
+    const bySdk = await answer({ ...headers, 'content-type': 'application/json; charset=utf-8' }, params);
+    expect([await answer(headers, params), bySdk[0]]).toEqual([bySdk, status]);
+  }
 });
 
 live("one token cannot use another's session", async ({ world }) => {

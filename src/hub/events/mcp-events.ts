@@ -9,7 +9,7 @@ import {
 } from '@modelcontextprotocol/server/ext/events';
 import { nodeWebhookSender } from '@modelcontextprotocol/server/ext/events/node';
 import * as z from 'zod';
-import { log } from '../../protocol/log.ts';
+import { logFault } from '../../protocol/log.ts';
 import type { Caller } from '../caller.ts';
 import { HubError } from '../errors.ts';
 import { grantsAt } from '../grants.ts';
@@ -58,7 +58,7 @@ export class McpEvents {
       checkIntervalMs: CHECK_INTERVAL_MS,
       defaultNextPollMs: POLL_MS,
       getPrincipal: ({ mcpReq }) => this.#principals.get(mcpReq.signal) ?? null,
-      onerror: (error) => log(`events: ${error.message}`),
+      onerror: (error) => logFault('events', error.message),
     });
     this.#register(ALL, 'Every event', undefined);
     for (const type of EVENT_TYPES) this.#register(type, CATALOG[type], type);

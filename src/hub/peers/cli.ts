@@ -32,7 +32,7 @@ export async function send(invocation: Invocation): Promise<void> {
 
 export async function inbox(invocation: Invocation): Promise<void> {
   const { wait, show } = invocation.values;
-  const timeoutMs = wait === undefined ? 0 : durationOf(invocation, 'wait');
+  const timeoutMs = wait === undefined ? 0 : Math.ceil(durationOf(invocation, 'wait'));
   const result = await callHub<Inbox>('agent_inbox', { timeoutMs, show, limit: countOf(invocation, 'limit') });
   const { messages, more, aside } = result;
   print(invocation, result, [

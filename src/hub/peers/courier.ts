@@ -49,6 +49,7 @@ export class Courier {
 
   constructor(office: PostOffice) {
     this.#office = office;
+    office.directory.changed.on(({ before, after }) => before && !after && this.#obstacles.delete(before.address));
   }
 
   /** Pushes what the recipient can take now. Resolves once the outcomes are stored. */

@@ -113,12 +113,6 @@ export class Mailbox {
     this.#store.run(sql, recipient, conversation);
   }
 
-  /** Leaves nothing for a later holder of the address: no mail, and no right to be answered. */
-  retire(address: string): void {
-    this.#store.run('DELETE FROM messages WHERE recipient = ?', address);
-    this.#store.run("UPDATE messages SET sender = sender || ':revoked' WHERE sender = ?", address);
-  }
-
   /** What is still to be read is kept, unless nobody can tell whether its recipient lives. */
   forget(before: number): void {
     const sql = `DELETE FROM messages INDEXED BY messages_by_age

@@ -49,11 +49,7 @@ export class Post {
     // A push that could not leave has put its messages back.
     this.courier.finished.on((address) => this.#bells.get(address)?.cue.emit());
     directory.changed.on((change) => this.#follow(change));
-    hub.tokens.revoked.on((address) => {
-      this.#giveUp(address);
-      office.mailbox.retire(address);
-      office.chains.reset(address);
-    });
+    hub.tokens.revoked.on((address) => this.#giveUp(address));
     let wasConnected = false;
     const resume = () => {
       const isConnected = !!hub.daemon.snapshot;
@@ -86,14 +82,14 @@ export class Post {
     );
   }
 
-  /** A full inbox does not refuse a notice. It carries on its recipient's count of hops unless it has its own. */
+  /** A full inbox does not refuse a notice; one that has ended does. It carries on its recipient's count of hops unless it has its own. */
   notify(
     recipient: string,
     text: string,
     timing: Timing = 'idle',
     hops = this.#office.chains.hopsOf(recipient),
   ): number {
-    if (recipient.startsWith('token:') && !this.#office.hub.tokens.at(recipient)) return 0;
+    if (this.#isGone(recipient)) return 0;
     const id = this.#store(HUB, recipient, text, timing, hops);
     queueMicrotask(() => {
       // Its transaction may have been rolled back.
@@ -128,6 +124,11 @@ export class Post {
     return messages;
   }
 
+  /** A process that outlives its row ends with no word from the daemon. */
+  giveUpOnEnded(): void {
+    for (const address of this.#office.mailbox.recipientsWithMail()) if (this.#isGone(address)) this.#giveUp(address);
+  }
+
   #store(from: Sender, recipient: string, text: string, timing: Timing, hops: number): number {
     const conversation = this.#office.directory.get(recipient)?.conversation ?? null;
     const sender = { sender: from.address, sender_kind: from.kind, sender_label: from.label };
@@ -160,21 +161,26 @@ export class Post {
     for (const address of mailbox.recipientsWithMail()) {
       const peer = directory.get(address);
       if (peer) this.#follow({ after: peer });
-      else if (directory.hasEnded(address)) this.#giveUp(address);
     }
+    this.giveUpOnEnded();
+  }
+
+  #isGone(address: string): boolean {
+    const { hub, directory } = this.#office;
+    return address.startsWith('token:') ? !hub.tokens.at(address) : directory.hasEnded(address);
   }
 
   /** Tells each sender, without waking it. */
   #giveUp(address: string): void {
-    const { hub, mailbox, directory } = this.#office;
+    const { hub, mailbox } = this.#office;
     const unread = (['waiting', 'aside'] as const).flatMap((state) => mailbox.inState(state, address, -1));
     if (unread.length === 0) return;
     hub.store.transaction(() => {
       mailbox.mark(unread, 'undelivered');
       for (const sender of new Set(unread.map((message) => message.sender))) {
-        const isGone = sender === HUB.address || directory.hasEnded(sender);
         const ids = unread.filter((message) => message.sender === sender).map(({ id }) => id);
-        if (!isGone) this.notify(sender, `${address} ended without reading your message ${ids.join(', ')}.`, 'never');
+        if (sender !== HUB.address)
+          this.notify(sender, `${address} ended without reading your message ${ids.join(', ')}.`, 'never');
       }
     });
   }

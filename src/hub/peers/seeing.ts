@@ -6,6 +6,7 @@ import { sessionSchema } from '../../protocol/snapshot.ts';
 import type { Agent } from '../../seams/agents/agent.ts';
 import { lastReplies } from '../../seams/agents/last-reply.ts';
 import { type Action, action } from '../action.ts';
+import type { Caller } from '../caller.ts';
 import { HubError } from '../errors.ts';
 import { isGranted } from '../grants.ts';
 import { Signal, waitFor } from '../signal.ts';
@@ -40,10 +41,12 @@ export function seeingActions(
   courier.finished.on(() => anyChange.emit());
   hub.daemon.changed.on((snapshot) => snapshot || anyChange.emit());
 
-  function rowOf({ conversation: _, ...peer }: Peer) {
+  function rowOf({ conversation: _, ...peer }: Peer, caller: Caller) {
     const session = directory.sessionAt(peer.address);
     const worker = session ? undefined : directory.workerAt(peer.address);
-    return { ...peer, since: session?.status_since, headless: session?.headless, parent: worker?.parent };
+    const above = worker && directory.get(worker.parent);
+    const parent = above && !isGranted(caller, above.provider) ? undefined : worker?.parent;
+    return { ...peer, since: session?.status_since, headless: session?.headless, parent };
   }
 
   async function repliesOf(address: string, count: number): Promise<string[]> {
@@ -94,7 +97,9 @@ export function seeingActions(
           .filter((peer) => (isUp || peer.kind === 'worker') && isGranted(caller, peer.provider));
         // An empty list would say that there are no sessions.
         if (peers.length === 0) hub.daemon.sessions();
-        const sessions = peers.filter((peer) => !provider || peer.provider === provider).map(rowOf);
+        const sessions = peers
+          .filter((peer) => !provider || peer.provider === provider)
+          .map((peer) => rowOf(peer, caller));
         return {
           you: caller.address,
           sessions,
@@ -119,7 +124,7 @@ export function seeingActions(
       readOnly: true,
       async run({ address }, { caller }) {
         const peer = directory.resolve(address, caller);
-        const row = rowOf(peer);
+        const row = rowOf(peer, caller);
         const figures = Object.entries(await figuresOf(peer)).filter(([, value]) => value !== undefined);
         return { ...row, model: null, tokens: null, cost_usd: null, context: null, ...Object.fromEntries(figures) };
       },

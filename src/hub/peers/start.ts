@@ -28,6 +28,7 @@ export function startPeers(hub: HubContext, workers: Workers, agents: readonly A
   const office: PostOffice = { hub, workers, directory, mailbox, chains, takesMessages };
   const post = new Post(office);
   const housekeeper = new Housekeeper(keep, (before) => {
+    post.giveUpOnEnded();
     mailbox.forget(before);
     chains.forget(before);
   });

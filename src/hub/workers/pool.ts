@@ -231,6 +231,12 @@ export class Pool implements Workers {
   #endWithParent({ worker, parent }: Member): void {
     const end = () => void worker.end('whoever started the worker has gone');
     if (parent.kind === 'worker') void (this.members.get(parent.address)?.worker.gone ?? Promise.resolve()).then(end);
+    if (parent.kind === 'token') {
+      const { tokens } = this.#hub;
+      const endIfRevoked = () => tokens.at(parent.address) ?? end();
+      void worker.gone.then(tokens.revoked.on(endIfRevoked));
+      endIfRevoked();
+    }
     if (parent.kind !== 'session' || parent.pid === undefined) return;
     try {
       void worker.gone.then(watchDeath(parent.pid, end));

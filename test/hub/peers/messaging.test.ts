@@ -5,10 +5,12 @@ import { describe, expect } from 'vitest';
 import { Mailbox } from '../../../src/hub/peers/mailbox.ts';
 import { Store } from '../../../src/hub/store.ts';
 import { startHub, hubTest as test } from '../../support/hub.ts';
-import { mcpAsAgent, mcpByToken } from '../../support/mcp.ts';
+import { mcpAsAgent, mcpAsSession, mcpByToken } from '../../support/mcp.ts';
 import { peer } from '../../support/peers.ts';
 import { test as bare, live, NO_BACKSTOP } from '../../support/test.ts';
 import { until } from '../../support/wait.ts';
+import { scripted } from '../../support/workers.ts';
+import { hubWith } from '../workers/rig.ts';
 
 const pair = (world, hub) => Promise.all([peer(world, hub, 'ann'), peer(world, hub, 'bob', { era: 'modern' })]);
 const texts = ({ messages }) => messages.map(({ text }) => text);
@@ -255,6 +257,18 @@ live('what has been read goes after `keep`, and what has not stays', async ({ wo
   const again = await startHub(world);
   expect(texts(await again.call('agent_inbox', { show: 'past' }))).toEqual([]);
   expect(texts(await again.call('agent_inbox'))).toEqual(['unread']);
+});
+
+live('nothing is kept for a session that has ended, such as the result of a ticket that it left', async ({ world }) => {
+  const hub = await hubWith(world);
+  const { call, claude } = await mcpAsSession(world);
+  await call('agent_ask_async', { to: 'stand-in', prompt: scripted({ hang: true }) });
+  process.kill(claude.pid, 'SIGKILL');
+  await until(async () => (await hub.call('agent_sessions')).sessions.length === 0);
+  await hub.stop();
+  const store = new Store(world.path('.local/state/switchboard/hub/hub.db'));
+  expect(new Mailbox(store).recipientsWithMail()).toEqual([]);
+  store.close();
 });
 
 live('a typo in `keep` deletes nothing', async ({ world }) => {
