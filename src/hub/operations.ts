@@ -8,6 +8,11 @@ import type { Store } from './store.ts';
 export const KEPT_MS = 7 * 24 * 3_600_000;
 export const KEPT_PER_CALLER = 10_000;
 const MAX_RESULT_CHARS = 256 * 1024;
+/** As a failure it would invite a second run under a new id. */
+const ABANDONED = new HubError(
+  'OUTCOME_UNKNOWN',
+  'its caller left while that request ran, so it may or may not have taken effect: check, then use a new requestId',
+);
 
 type Outcome = { readonly data?: unknown } | { readonly failure: HubError['body'] };
 
@@ -103,7 +108,7 @@ export class Operations {
           return data;
         },
         (error) => {
-          finish({ failure: asHubError(error).body });
+          finish({ failure: (signal.aborted && !(error instanceof HubError) ? ABANDONED : asHubError(error)).body });
           throw error;
         },
       ),

@@ -5,8 +5,12 @@ import { PERSON } from '../../src/hub/caller.ts';
 import { HubError } from '../../src/hub/errors.ts';
 import { KEPT_MS, KEPT_PER_CALLER, Operations } from '../../src/hub/operations.ts';
 import { Registry } from '../../src/hub/registry.ts';
+import { Signal, waitFor } from '../../src/hub/signal.ts';
 import { Store } from '../../src/hub/store.ts';
+import { connect } from '../../src/protocol/client.ts';
+import { callOn } from '../../src/protocol/hub-client.ts';
 import { test } from '../support/test.ts';
+import { heard, hubWith, task } from './workers/rig.ts';
 
 /** A hub with one mutation. Opening another on the same world is a restart. */
 function open(world, handler = ({ value }) => ({ value }), flags = {}) {
@@ -70,6 +74,26 @@ test('concurrent retries share one run, which is aborted only when the last has 
   expect(run.mock.calls.map(([, { signal }]) => signal.aborted)).toEqual([false]);
   waiters[0].abort();
   expect(await results).toEqual(Array(20).fill('left'));
+});
+
+test('one that was cut short when its caller left is not said to have failed', async ({ world }) => {
+  const { call } = open(world, (_, { signal }) => waitFor(() => false, new Signal(), 60_000, signal));
+  await expect(call({ requestId: 'a' }, { signal: AbortSignal.abort() })).rejects.toThrow();
+  await expect(call({ requestId: 'a' })).rejects.toMatchObject({ code: 'OUTCOME_UNKNOWN' });
+});
+
+test('an ask whose connection dropped is retried to its ticket, and its result still comes', async ({ world }) => {
+  const hub = await hubWith(world);
+  const order = { ...task(world, { until: 'go' }, { say: 'done' }), requestId: 'a' };
+  const socket = await connect(world.hubSocketPath);
+  const asking = callOn(socket, 'agent_ask', order).catch(() => {});
+  await heard(world, 1);
+  socket.destroy();
+  await asking;
+  const { tickets } = await hub.call('agent_tickets');
+  expect(await hub.call('agent_ask', order)).toMatchObject({ ticket: tickets[0].ticket, state: 'running' });
+  world.write('go', '');
+  expect((await hub.call('agent_inbox', { timeoutMs: 20_000 })).messages[0].text).toContain(tickets[0].ticket);
 });
 
 test('a failure is given again, with its code, and not run again', async ({ world }) => {

@@ -1,4 +1,5 @@
 /** The journal as MCP Events: by poll, stream or signed webhook. The SDK signs, retries and rotates keys. */
+import { isDeepStrictEqual } from 'node:util';
 import type { ServerContext, ServerExtension } from '@modelcontextprotocol/server';
 import {
   type CheckContext,
@@ -25,11 +26,18 @@ const METHODS = ['events/poll', 'events/stream', 'events/subscribe', 'events/uns
 const CHECK_INTERVAL_MS = 200;
 const LONGEST_CHECK_MS = 3_600_000;
 const POLL_MS = 2000;
+const MAX_WEBHOOKS = 64;
 
 const inputSchema = z.strictObject({
   address: z.string().max(500).refine(isWholeAddress, 'must be a whole address, as agent_sessions gives it').optional(),
 });
-const subscribeSchema = z.object({ params: z.object({ delivery: z.object({ url: z.url() }) }) });
+const subscribeSchema = z.object({
+  params: z.object({
+    name: z.unknown().optional(),
+    arguments: z.unknown().optional(),
+    delivery: z.object({ url: z.url() }),
+  }),
+});
 
 export type Subscriber = Pick<Caller, 'address'>;
 
@@ -78,7 +86,11 @@ export class McpEvents {
         for (const method of METHODS) {
           context.use(method, async (request, requestContext, next) => {
             const { address } = await subscriberOf(requestContext);
-            if (method === 'events/subscribe') this.#checkDestination(address, request);
+            if (method === 'events/subscribe') {
+              const wanted = subscribeSchema.safeParse(request).data?.params;
+              this.#checkDestination(address, wanted?.delivery.url);
+              this.#checkRoom(address, wanted);
+            }
             this.#principals.set(requestContext.mcpReq.signal, address);
             return next(request, requestContext);
           });
@@ -88,14 +100,22 @@ export class McpEvents {
   }
 
   /** A local agent may be sandboxed from the network, and must not reach it through the hub. */
-  #checkDestination(address: string, request: unknown): void {
-    const url = subscribeSchema.safeParse(request).data?.params.delivery.url;
+  #checkDestination(address: string, url: string | undefined): void {
     const isListed = url && this.#office.hub.config.events.webhook_origins.includes(new URL(url).origin);
     if (isListed || address.startsWith('token:')) return;
     throw new EventsError(
       'forbidden',
       "the URL's origin is not among events.webhook_origins in the user's config.json",
     );
+  }
+
+  /** Each is woken by every event. A refresh takes no more room. */
+  #checkRoom(address: string, wanted: z.output<typeof subscribeSchema>['params'] | undefined): void {
+    const own = this.#webhooks.all().filter(({ principal }) => principal === address);
+    const key = [wanted?.name, wanted?.delivery.url, wanted?.arguments ?? {}];
+    const isRefresh = own.some((old) => isDeepStrictEqual([old.name, old.url, old.arguments], key));
+    if (own.length < MAX_WEBHOOKS || isRefresh) return;
+    throw new EventsError('resourceExhausted', `you already have ${MAX_WEBHOOKS} webhooks; unsubscribe one`);
   }
 
   #register(name: string, description: string, type: EventType | undefined): void {

@@ -1,5 +1,6 @@
 /** Puts stored messages into conversations. A message is claimed before it leaves, so a crash never repeats it. */
 import { messageOf } from '../../protocol/errors.ts';
+import { log } from '../../protocol/log.ts';
 import type { Delivery } from '../../protocol/prompts.ts';
 import type { HubContext } from '../context.ts';
 import { HubError } from '../errors.ts';
@@ -11,6 +12,8 @@ import { framed } from './framing.ts';
 import { type Mailbox, type Message, senderOf } from './mailbox.ts';
 import type { Peer } from './service.ts';
 
+/** A channel can open with no change of status, as when a plugin finds a restarted daemon. */
+const RETRY_MS = [1000, 3000, 10_000, 60_000];
 const MAX_BATCH = 20;
 const MAX_BATCH_LENGTH = 64_000;
 
@@ -46,6 +49,7 @@ export class Courier {
   readonly #rounds = new Map<string, Promise<void>>();
   /** Why the last push to an address did not arrive. */
   readonly #obstacles = new Map<string, string>();
+  readonly #retries = new Map<string, NodeJS.Timeout>();
 
   constructor(office: PostOffice) {
     this.#office = office;
@@ -53,10 +57,11 @@ export class Courier {
   }
 
   /** Pushes what the recipient can take now. Resolves once the outcomes are stored. */
-  deliver(address: string): Promise<void> {
-    const push = () => this.#pushAll(address);
+  deliver(address: string, tries = 0): Promise<void> {
+    const push = () =>
+      this.#pushAll(address, tries).catch((error) => log(`cannot push a message: ${messageOf(error)}`));
     // Never at once: the caller may be inside a transaction that is yet to be committed.
-    const round = (this.#rounds.get(address) ?? Promise.resolve()).then(push, push).finally(() => {
+    const round = (this.#rounds.get(address) ?? Promise.resolve()).then(push).finally(() => {
       if (this.#rounds.get(address) !== round) return;
       this.#rounds.delete(address);
       this.finished.emit(address);
@@ -83,17 +88,22 @@ export class Courier {
     return delivery;
   }
 
-  async #pushAll(address: string): Promise<void> {
+  async #pushAll(address: string, tries: number): Promise<void> {
     const { directory, mailbox } = this.#office;
     this.#obstacles.delete(address);
+    clearTimeout(this.#retries.get(address));
+    this.#retries.delete(address);
     for (;;) {
       const peer = directory.get(address);
       if (!peer || !this.#canReach(peer)) return;
       // An unknown status may never turn idle, so its channel decides.
       const isFree = isAtRest(peer) || peer.status === 'error' || peer.status === 'unknown';
       const batch = batchOf(mailbox.pushable(address, isFree, MAX_BATCH));
-      if (batch.length === 0 || !(await this.#push(peer, batch))) return;
+      if (batch.length === 0) return;
+      if (!(await this.#push(peer, batch))) break;
     }
+    const again = () => this.deliver(address, tries + 1);
+    if (tries < RETRY_MS.length) this.#retries.set(address, setTimeout(again, RETRY_MS[tries]));
   }
 
   /** A limited session would only fail the turn. */

@@ -1,6 +1,4 @@
 /** Sending and receiving. A message is claimed once: pushed into the conversation, or pulled. */
-import { messageOf } from '../../protocol/errors.ts';
-import { log } from '../../protocol/log.ts';
 import type { Call } from '../action.ts';
 import { PERSON } from '../caller.ts';
 import { HubError } from '../errors.ts';
@@ -139,11 +137,7 @@ export class Post {
   #announce(arrival: Arrival): Promise<void> {
     this.#bells.get(arrival.recipient)?.cue.emit();
     this.arrived.emit(arrival);
-    return this.#deliver(arrival.recipient);
-  }
-
-  #deliver(address: string): Promise<void> {
-    return this.courier.deliver(address).catch((error) => log(`cannot push a message: ${messageOf(error)}`));
+    return this.courier.deliver(arrival.recipient);
   }
 
   #follow({ before, after }: PeerChange): void {
@@ -151,7 +145,7 @@ export class Post {
     chains.follow({ before, after });
     if (after?.conversation && after.conversation !== before?.conversation)
       mailbox.turnTo(after.address, after.conversation);
-    if (after) void this.#deliver(after.address);
+    if (after) void this.courier.deliver(after.address);
     else if (before && directory.hasEnded(before.address)) this.#giveUp(before.address);
   }
 

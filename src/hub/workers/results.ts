@@ -22,7 +22,7 @@ export class Results {
     for (const ticket of tickets.owed()) this.#announce(ticket);
   }
 
-  /** The ticket once it has settled, or as it stands when the time is up. */
+  /** The ticket once it has settled, or as it stands when the time is up or the caller leaves. */
   async await({ id, asker }: Ticket, timeoutMs: number, { caller, signal }: Call): Promise<Ticket> {
     let latest = this.#tickets.get(id) as Ticket;
     const isAsker = caller.address === asker;
@@ -31,7 +31,8 @@ export class Results {
     });
     if (isAsker) this.#countWaiter(id, 1);
     try {
-      await waitFor(() => (isOpen(latest) ? undefined : latest), this.#tickets.settled, timeoutMs, signal);
+      // A caller that has left may retry under its requestId, and then needs the ticket.
+      await waitFor(() => !isOpen(latest), this.#tickets.settled, timeoutMs, signal).catch(() => {});
       if (isOpen(latest)) return this.#tickets.get(id) as Ticket;
       if (isAsker && !signal.aborted) this.#handOver(id);
       return latest;

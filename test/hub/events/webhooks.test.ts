@@ -36,9 +36,9 @@ async function receiver() {
   return self;
 }
 
-function subscribe({ client }, url, secret, name = 'status.changed') {
+function subscribe({ client }, url, secret, name = 'status.changed', more = {}) {
   return client.request(
-    { method: 'events/subscribe', params: { name, delivery: { mode: 'webhook', url, secret } } },
+    { method: 'events/subscribe', params: { name, ...more, delivery: { mode: 'webhook', url, secret } } },
     z.looseObject({}),
   );
 }
@@ -147,6 +147,14 @@ test('a token’s webhooks keep to its grants, and end with it', async ({ world 
   await hub.call('token_revoke', { name: wide.name });
   await until(() => hook.posts.some(({ json }) => json.type === 'terminated'));
   expect(hook.events().map(({ headers }) => headers['x-mcp-subscription-id'])).toEqual([id, id]);
+});
+
+test('a caller has at most 64 webhooks, and can still refresh them', async ({ world }) => {
+  const { hook, ann, secret } = await stage(world);
+  const subscribeTo = (id) => subscribe(ann, hook.origin, secret, 'all', { arguments: { address: `worker:${id}` } });
+  for (let id = 0; id < 64; id++) await subscribeTo(id);
+  await expect(subscribeTo(64)).rejects.toThrow('64 webhooks');
+  await subscribeTo(0);
 });
 
 test('nothing is sent to a destination that the user has not listed', async ({ world }) => {

@@ -6,7 +6,7 @@ import { Mailbox } from '../../../src/hub/peers/mailbox.ts';
 import { Store } from '../../../src/hub/store.ts';
 import { startHub, hubTest as test } from '../../support/hub.ts';
 import { mcpAsAgent, mcpAsSession, mcpByToken } from '../../support/mcp.ts';
-import { peer } from '../../support/peers.ts';
+import { peer, takeMessages } from '../../support/peers.ts';
 import { test as bare, live, NO_BACKSTOP } from '../../support/test.ts';
 import { until } from '../../support/wait.ts';
 import { scripted } from '../../support/workers.ts';
@@ -89,6 +89,15 @@ describe('each message is claimed once', () => {
       { text: 'hello?', state: 'unconfirmed' },
     ]);
     expect(mute.heard).toEqual(['hello?']);
+  });
+
+  test('an idle session is woken once its channel is back', async ({ world, hub }) => {
+    const { claude } = await peer(world, hub, 'ann');
+    rmSync(world.path(`run/${claude.pid}.sock`));
+    expect(await send(hub, 'ann', 'hello')).toMatchObject({ state: 'waiting' });
+    const heard = takeMessages(world, claude);
+    await until(() => heard.length > 0);
+    expect(heard).toEqual(['hello']);
   });
 
   test('any text is pulled whole', async ({ world, hub }) => {
