@@ -39,6 +39,11 @@ export function tailOf({ connected, hidden }: ChipRow): string {
   return connected ? (hidden > 0 ? `+${hidden}` : '') : '✕';
 }
 
+/** A headless session is some program's business, but a worker's request waits for the person. */
+function isGreyed({ suspended, headless, worker, status }: WireSession): boolean {
+  return Boolean(suspended || (headless && !(worker && status === 'permission')));
+}
+
 export function chipRow(
   sessions: readonly WireSession[],
   labelOf: (session: WireSession) => string,
@@ -50,7 +55,7 @@ export function chipRow(
     return {
       label: clip(printable(label.replace(/\s+/g, ' ').trim()), limits.labelColumns),
       glyph: glyphOf(session),
-      tone: session.suspended || session.headless ? 'unknown' : toneOf(session),
+      tone: isGreyed(session) ? 'unknown' : toneOf(session),
       classes: classesOf(session),
       selector: selectorOf(session),
       session,

@@ -66,6 +66,7 @@ test.for([
   [{ status: 'limited' }, '%{F#888}● app%{F-}'],
   [{ status: 'permission', suspended: true }, '%{F#888}● app%{F-}'],
   [{ headless: true }, '%{F#888}● app%{F-}'],
+  [{ headless: true, worker: 'worker:1', status: 'permission' }, '%{F#f00}● app%{F-}'],
   [{ remote: true, name: ' a \t b' }, '%{F#0f0}● box: a b%{F-}'],
   [{ status: 'idle', focused: true }, '%{u#ff0}%{+u}%{F#ff0}● app%{F-}%{-u}'],
 ])('%j is drawn as %s, with no action where no jump reaches', ([fields, expected]) => {
