@@ -30,7 +30,10 @@ function tie(): never {
 
 /** Only children, whose pids cannot change hands before they are reaped. Their own children then become ours. */
 function signalChildren(signal: NodeJS.Signals): void {
-  for (const pid of listPids()) if (readStat(pid)?.parent === process.pid) attempt(() => process.kill(pid, signal));
+  const children = listPids().filter((pid) => readStat(pid)?.parent === process.pid);
+  const reached = children.filter((pid) => attempt(() => process.kill(pid, signal)));
+  // All that are left are another user's, as after sudo. Dying of a signal tells the hub not to wait for their pipes.
+  if (signal === 'SIGKILL' && children.length > 0 && reached.length === 0) process.kill(process.pid, signal);
 }
 
 function keep(): void {
@@ -64,7 +67,7 @@ function keep(): void {
   function end(): void {
     if (deadline !== undefined) return;
     deadline = performance.now() + GRACE_MS;
-    program.kill('SIGTERM');
+    attempt(() => program.kill('SIGTERM'));
     setInterval(() => {
       if (performance.now() >= (deadline ?? 0)) signalChildren('SIGKILL');
       else if (exitCode !== undefined) signalChildren('SIGTERM');
