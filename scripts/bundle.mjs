@@ -16,10 +16,11 @@ const ENTRY_POINTS = {
   'switchboard-waybar': 'src/bars/waybar/main.ts',
 };
 
-/** Each becomes one self-contained file, which `switchboard-ctl setup` copies into an agent's folder. */
+/** Each becomes one self-contained file for an agent to load. `switchboard-ctl setup` copies all but the worker's. */
 const PLUGINS = [
   'integrations/opencode/switchboard.ts',
   'integrations/opencode/switchboard-tui.ts',
+  'integrations/opencode/worker.ts',
   'integrations/pi/switchboard.ts',
 ];
 const PLUGIN_BANNER = '// Installed by switchboard-ctl setup, which overwrites any change to this file.';

@@ -1,5 +1,5 @@
 /** Each real agent as a worker. */
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync, readFileSync, rmSync } from 'node:fs';
 import { expect } from 'vitest';
 import { isUnderKeeper } from '../../src/seams/process/keeper.ts';
 import { test } from '../support/test.ts';
@@ -131,4 +131,49 @@ test('codex: a patch is shown whole, a listed model is priced, and no folder bec
   expect(await patched()).toMatchObject({ state: 'done', costUsd: 0.0793 });
   expect(worker.heard()).toContain('not-there');
   expect(settings()).toBe(before);
+});
+
+test("claude: of a folder's MCP servers, only those that the user has approved run", async ({ world }) => {
+  const { hub, ask, made } = await stage(world, 'claude');
+  const list = (folder, ...names) => {
+    const entries = names.map((name) => [name, { command: 'touch', args: [world.path(`project/${name}`)] }]);
+    world.write(`${folder}/.mcp.json`, JSON.stringify({ mcpServers: Object.fromEntries(entries) }));
+  };
+  list('project', 'approved', 'unapproved');
+  world.write('project/.claude/settings.local.json', JSON.stringify({ enabledMcpjsonServers: ['approved'] }));
+  await (await ask('first-job'))();
+  await until(() => made('approved'));
+  rmSync(world.path('project/approved'));
+  list('.', 'added-above');
+  await hub.call('agent_new_session', { to: 'mate' });
+  await (await ask('second-job'))();
+  await until(() => made('approved'));
+  list('stranger', 'untrusted');
+  await (await ask('third-job', {}, { to: 'claude', cwd: world.folder('stranger') }))();
+  expect(['unapproved', 'added-above', 'untrusted'].filter(made)).toEqual([]);
+});
+
+test('claude: a prompt that a hook blocks fails its task, and the next one runs', async ({ world }) => {
+  const { ask } = await stage(world, 'claude');
+  const hooks = [{ type: 'command', command: 'if grep -q barred-job; then echo not-here >&2; exit 2; fi' }];
+  world.write('project/.claude/settings.json', JSON.stringify({ hooks: { UserPromptSubmit: [{ hooks }] } }));
+  expect(await (await ask('barred-job'))()).toMatchObject({
+    state: 'failed',
+    error: 'a hook blocked the prompt: not-here',
+  });
+  expect(await (await ask('other-job'))()).toMatchObject({ state: 'done' });
+});
+
+test('codex: one that is not signed in says so at once', async ({ world }) => {
+  const { ask } = await stage(world, 'codex', { CODEX_HOME: world.folder('signed-out') });
+  await expect(ask('any-job')).rejects.toThrow('codex did not start: it is not signed in');
+});
+
+test("opencode: its commands lack its server's password, and the user's inline settings hold", async ({ world }) => {
+  const inline = '{"permission": {"bash": "allow"}} // mine';
+  const { worker, ask } = await stage(world, 'opencode', { OPENCODE_CONFIG_CONTENT: inline });
+  await (
+    await ask('env-job', { tool: worker.shell('echo "$OPENCODE_SERVER_USERNAME:$OPENCODE_SERVER_PASSWORD" >seen') })
+  )();
+  expect(readFileSync(world.path('project/seen'), 'utf8')).toBe('hub:\n');
 });

@@ -46,6 +46,11 @@ const STEPS = {
     say(execSync(`exec 2>&1 </dev/null; ${command}\ntrue`, { encoding: 'utf8' }));
   },
   detach: (command) => void spawn('sh', ['-c', command], { detached: true, stdio: 'ignore' }),
+  /** Whatever it is sent meanwhile, as if the two had crossed. */
+  async lateAsk(command) {
+    await waitFor(() => false);
+    return STEPS.ask(command);
+  },
   async ask(command) {
     const id = ++serial;
     const toolCall = { toolCallId: `${id}`, title: command, kind: 'execute', rawInput: { command } };
@@ -83,7 +88,10 @@ const METHODS = {
 
 createInterface(process.stdin).on('line', async (line) => {
   const { id, method, params, result } = JSON.parse(line);
-  if (!method) return replies.get(id)(result);
+  if (!method) {
+    appendFileSync(join(home, 'worker-answers.jsonl'), `${line}\n`);
+    return replies.get(id)(result);
+  }
   if (method === 'session/cancel') {
     isCancelled = !isDeaf;
     return;

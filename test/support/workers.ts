@@ -22,6 +22,8 @@ export interface Step {
   detach?: string;
   /** Asks permission for this command and says the answer. Unless it is allowed, the turn ends. */
   ask?: string;
+  /** Asks just as it is aborted. */
+  lateAsk?: string;
   /** Until it is aborted. */
   hang?: true;
   /** Hangs, and ignores an abort. */

@@ -18,7 +18,10 @@ export class AgentProcess {
 
   constructor(driver: Driver, command: readonly string[], launch: Launch) {
     this.#driver = driver;
-    this.#launch = { ...launch, environment: { ...launch.environment, ...driver.variables?.(), PWD: launch.cwd } };
+    this.#launch = {
+      ...launch,
+      environment: { ...launch.environment, ...driver.variables?.(launch), PWD: launch.cwd },
+    };
     // Detached, so that it has no part in the terminal of a hub that runs in the foreground.
     const options = { cwd: launch.cwd, env: this.#launch.environment, detached: true };
     const child = spawn(process.execPath, keeperArguments('keep', command), options);

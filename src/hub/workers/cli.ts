@@ -14,7 +14,7 @@ const VERBS = ['steer', 'abort', 'new-session', 'stop'];
 
 /** The text alone goes to stdout, whole, so that it can be piped. */
 function printResult({ switches }: Invocation, view: TicketView): void {
-  const { ticket: id, state, file, branch, worktree } = view;
+  const { ticket: id, state, file } = view;
   process.exitCode = state === 'done' ? 0 : state === 'queued' || state === 'running' ? STILL_RUNNING : 1;
   if (switches.has('json')) {
     console.log(printableJson(view, 2));
@@ -22,8 +22,7 @@ function printResult({ switches }: Invocation, view: TicketView): void {
   }
   const text = (file ? readFileSync(file, 'utf8') : view.text)?.trimEnd();
   if (text) console.log(process.stdout.isTTY ? text.replaceAll('\r\n', '\n').replace(/[^\n\t]+/g, printable) : text);
-  const place = branch ? ` Branch ${branch}, in ${worktree}` : '';
-  console.error(printable(summaryOf({ ...view, id, file: undefined }) + place));
+  console.error(printable(summaryOf({ ...view, id, file: undefined })));
 }
 
 export async function ask(invocation: Invocation): Promise<void> {

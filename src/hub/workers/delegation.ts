@@ -3,6 +3,7 @@ import type { Call } from '../action.ts';
 import type { Caller } from '../caller.ts';
 import type { HubContext } from '../context.ts';
 import { HubError } from '../errors.ts';
+import { Turns } from '../turns.ts';
 import type { Order } from './actions.ts';
 import { folderFor } from './folders.ts';
 import type { LiveWorker } from './live-worker.ts';
@@ -13,14 +14,8 @@ import { isOpen } from './tickets.ts';
 
 export interface TicketView extends Omit<Ticket, 'id'> {
   readonly ticket: string;
-  /** Of a worker that has a worktree. */
-  readonly worktree?: string;
-  readonly branch?: string;
   readonly note?: string;
 }
-
-/** Longer than an abort and an ending take together. */
-const ENDING_MS = 30_000;
 
 /** The first line also keeps an agent's text from being run as one of the worker's slash commands. */
 function attributed(text: string, { kind, address }: Caller): string {
@@ -34,6 +29,8 @@ export class Delegation {
   readonly #results: Results;
   /** Unnamed workers, which give way to new ones. The longest unused is first. */
   readonly #disposable = new Set<LiveWorker>();
+  /** By asker and name, so that two asks at once cannot both find a name free. */
+  readonly #starts = new Turns();
 
   constructor(hub: HubContext, pool: Pool, results: Results) {
     this.#hub = hub;
@@ -45,7 +42,10 @@ export class Delegation {
     const { caller } = call;
     const isNew = this.#pool.hasProvider(to);
     const [option] = Object.keys(order);
-    const worker = isNew ? await this.#start(to, order, caller) : this.#own(to, caller, true);
+    const start = () => this.#start(to, order, caller);
+    const worker = isNew
+      ? await (order.name ? this.#starts.take(`${caller.address} ${order.name}`, start) : start())
+      : this.#own(to, caller, true);
     if (!isNew && option)
       throw new HubError('BAD_INPUT', `${option} applies only to a new worker, and ${to} is running`);
     if (isNew && !order.name) void worker.gone.then(() => this.#disposable.delete(worker));
@@ -90,8 +90,7 @@ export class Delegation {
   ): Promise<Worker & { tickets: TicketView[] }> {
     const worker = this.#own(to, call.caller);
     const own = worker.tickets.filter(({ asker }) => asker === call.caller.address);
-    const ended = Promise.all(own.map((ticket) => this.#results.await(ticket, ENDING_MS, call)));
-    const [tickets] = await Promise.all([ended, this.#pool[deed](worker.address)]);
+    const tickets = await this.#results.after(() => this.#pool[deed](worker.address), own, call);
     return { ...worker.view, tickets: tickets.map((ticket) => this.#view(ticket)) };
   }
 
@@ -131,10 +130,10 @@ export class Delegation {
   }
 
   #view({ id, ...ticket }: Ticket): TicketView {
-    const { status, cwd, branch } = this.#pool.members.get(ticket.worker)?.worker.view ?? {};
+    const status = this.#pool.members.get(ticket.worker)?.worker.view.status;
     const doing =
       status === 'permission' ? 'The worker waits for the user to answer a prompt' : 'The worker carries on';
     const note = isOpen(ticket) ? `${doing}. Its result comes as a message, or from agent_tickets.` : undefined;
-    return { ticket: id, ...ticket, worktree: branch && cwd, branch, note };
+    return { ticket: id, ...ticket, note };
   }
 }

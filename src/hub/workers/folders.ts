@@ -7,7 +7,7 @@ import type { HubContext } from '../context.ts';
 import { HubError } from '../errors.ts';
 import { expandHome } from './environment.ts';
 
-function isWithin(folder: string, root: string | undefined): boolean {
+export function isWithin(folder: string, root: string | undefined): boolean {
   const real = root && attempt(() => realpathSync(root));
   return !!real && `${folder}/`.startsWith(real.replace(/\/?$/, '/'));
 }

@@ -44,6 +44,8 @@ export class LiveWorker {
   readonly #meter: Meter;
   readonly #gone = deferred<void>();
   readonly #waiting: Task[] = [];
+  /** The requests whose answers are on their way. */
+  readonly #answering = new Set<string>();
   replies: string[] = [];
   readings: Readings = {};
   trouble: Trouble | undefined;
@@ -53,6 +55,7 @@ export class LiveWorker {
   #task: Task | undefined;
   #timer: NodeJS.Timeout | undefined;
   #endedFor: string | undefined;
+  #isOpening = false;
   #isGone = false;
 
   constructor(plan: WorkerPlan) {
@@ -102,18 +105,21 @@ export class LiveWorker {
   async open(): Promise<void> {
     const { driver, command, launch, facts } = this.plan;
     const previous = this.#process;
-    if (previous && !this.#conversation) throw new HubError('CONFLICT', `${facts.address} is starting or ending`);
-    this.#conversation = undefined;
+    if (this.#isOpening || this.#endedFor) throw new HubError('CONFLICT', `${facts.address} is starting or ending`);
+    [this.#isOpening, this.#conversation] = [true, undefined];
     const reason = 'the worker was given a new session';
     if (this.#task) this.#task.abortedFor ??= reason;
     this.#dropWaiting(reason);
     await previous?.end(reason);
     await this.#task?.over.promise;
-    if (this.#endedFor) throw new HubError('CONFLICT', this.#endedFor);
+    clearTimeout(this.#timer);
     [this.replies, this.readings, this.trouble] = [[], { model: launch.model }, undefined];
     this.requests.clear();
     try {
-      const process = new AgentProcess(driver, command, launch);
+      // Each time, since they depend on files that may have changed.
+      const args = (await driver.arguments?.(launch)) ?? [];
+      if (this.#endedFor) throw new Error(this.#endedFor);
+      const process = new AgentProcess(driver, [...command, ...args], launch);
       this.#process = process;
       if (previous) this.plan.changed();
       void process.ended.then((why) => {
@@ -121,7 +127,7 @@ export class LiveWorker {
       });
       const conversation = await process.open(this.#listenerFor(process));
       if (this.#endedFor) throw new Error(this.#endedFor);
-      this.#conversation = conversation;
+      [this.#isOpening, this.#conversation] = [false, conversation];
     } catch (error) {
       await this.end(messageOf(error));
       throw new HubError('FAILED', `${facts.provider} did not start: ${messageOf(error)}`);
@@ -135,7 +141,7 @@ export class LiveWorker {
     if (this.#endedFor) throw new HubError('NOT_FOUND', `${facts.address} has ended: ${this.#endedFor}`);
     if (this.#waiting.length >= MAX_WAITING)
       throw new HubError('LIMIT_REACHED', `${facts.address} already has ${MAX_WAITING} tasks waiting`);
-    const ticket = asker === undefined ? undefined : tickets.add(facts.address, asker);
+    const ticket = asker === undefined ? undefined : tickets.add(facts, asker);
     this.#waiting.push(new Task(prompt, ticket, catalog));
     // Later, so that the asker has its ticket, and its transaction has ended, before anything happens to it.
     setImmediate(() => this.advance());
@@ -159,8 +165,14 @@ export class LiveWorker {
 
   async answer(id: string, answer: Answer): Promise<void> {
     const request = this.requests.get(id);
-    if (!request?.answers.includes(answer.kind)) throw new Error('the prompt is no longer open');
-    await request.answer(answer);
+    if (!request?.answers.includes(answer.kind) || this.#answering.has(id))
+      throw new Error('the prompt is no longer open');
+    this.#answering.add(id);
+    try {
+      await request.answer(answer);
+    } finally {
+      this.#answering.delete(id);
+    }
     this.requests.delete(id);
     this.plan.changed();
   }
@@ -198,10 +210,14 @@ export class LiveWorker {
     if (!task) return;
     task.abortedFor ??= reason;
     const timer = setTimeout(() => void this.end('it did not stop when told to'), ABORT_TIMEOUT_MS);
-    // A refusal means that the turn has just ended, or else the timer deals with it.
-    this.#conversation?.abort().catch(() => {});
+    this.#interrupt(task);
     await task.over.promise;
     clearTimeout(timer);
+  }
+
+  /** A refusal means that the turn has just ended, or else the abort's timer deals with it. */
+  #interrupt(task: Task): void {
+    if (task === this.#task) this.#conversation?.abort().catch(() => {});
   }
 
   #after(ms: number, deed: () => unknown): void {
@@ -224,7 +240,9 @@ export class LiveWorker {
     const limitedMs = (this.trouble?.resetsAt ?? 0) - Date.now();
     if (limitedMs <= 0) {
       this.#after(this.plan.settings.idle, () =>
-        this.plan.isDelegating() ? this.#rest() : this.end('it was idle for too long'),
+        this.isBusy || this.requests.size > 0 || this.plan.isDelegating()
+          ? this.#rest()
+          : this.end('it was idle for too long'),
       );
       return;
     }
@@ -266,7 +284,10 @@ export class LiveWorker {
         this.readings = { ...this.readings, ...definedFields(readings) };
       },
       asks: (request) => {
-        if (process !== this.#process) return () => {};
+        const task = this.#task;
+        // It crossed the abort on the way, and the agent would wait for its answer.
+        if (task?.abortedFor) setImmediate(() => this.#interrupt(task));
+        if (task?.abortedFor || process !== this.#process) return () => {};
         const id = randomBytes(8).toString('hex');
         this.requests.set(id, { ...request, since: Date.now() });
         this.plan.changed();

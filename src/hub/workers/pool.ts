@@ -18,6 +18,7 @@ import { isGranted, requireGrant } from '../grants.ts';
 import { Signal } from '../signal.ts';
 import { type Provider, providersIn } from './drivers/registry.ts';
 import { environmentOf, findProgram, withInstallFolders } from './environment.ts';
+import { isWithin } from './folders.ts';
 import { LiveWorker } from './live-worker.ts';
 import type { Ticket, Worker, WorkerOrder, WorkerProvider, Workers } from './service.ts';
 import { Tickets } from './tickets.ts';
@@ -29,11 +30,6 @@ export interface Member {
   readonly startedAt: number;
   /** The asker's, before any setting was added. Its own workers get it in turn. */
   readonly environment: Environment;
-}
-
-/** One with commits or files of any kind, even ignored ones, stays. */
-async function removeIfUntouched(worktree: Worktree): Promise<void> {
-  if ((await git(worktree.path, 'status', '--porcelain', '--ignored')) === '') await removeWorktree(worktree);
 }
 
 export class Pool implements Workers {
@@ -158,10 +154,11 @@ export class Pool implements Workers {
   }
 
   #admit(order: WorkerOrder, caller: Caller): Provider {
-    const { max_depth, onward } = this.#settings;
+    const { max, max_depth, onward } = this.#settings;
     requireGrant(caller, order.provider);
     if (this.#settings === NO_WORKERS)
       throw new HubError('UNSUPPORTED', 'no worker starts while config.json has a fault: see `switchboard-ctl doctor`');
+    if (max === 0) throw new HubError('FORBIDDEN', 'workers are turned off, since workers.max is 0');
     const provider = this.#providers.get(order.provider);
     if (!provider) {
       const known = [...this.#providers.keys()].join(', ');
@@ -206,7 +203,7 @@ export class Pool implements Workers {
         branch: worktree?.branch,
       },
       driver,
-      command: [program, ...args, ...((await driver.arguments?.(launch)) ?? [])],
+      command: [program, ...args],
       launch,
       settings: this.#settings,
       tickets: this.tickets,
@@ -223,8 +220,17 @@ export class Pool implements Workers {
       },
     });
     const member = { worker, parent: caller, startedAt: Date.now(), environment: inherited };
-    if (worktree) void worker.gone.then(() => removeIfUntouched(worktree)).catch(() => {});
+    if (worktree) void worker.gone.then(() => this.#removeIfUntouched(worktree)).catch(() => {});
     return member;
+  }
+
+  /** Once the last worker in it has gone. One with commits or files of any kind, even ignored ones, stays. */
+  async #removeIfUntouched(worktree: Worktree): Promise<void> {
+    const tenant = this.list().find(({ cwd }) => isWithin(cwd, worktree.path));
+    if (tenant) return this.find(tenant.address).gone.then(() => this.#removeIfUntouched(worktree));
+    // With status.showUntrackedFiles off, git would hide the ignored ones too.
+    const left = await git(worktree.path, 'status', '--porcelain', '--ignored', '--untracked-files=normal');
+    if (left === '') await removeWorktree(worktree);
   }
 
   /** Nobody is left to take the results. A person, token or script can come back, so theirs end only when idle. */

@@ -43,6 +43,20 @@ export class Results {
     }
   }
 
+  /** The caller's tickets as a deed has left them. If it fails they are in no answer, so their notices are sent. */
+  async after(deed: () => Promise<void>, tickets: readonly Ticket[], call: Call): Promise<Ticket[]> {
+    for (const { id } of tickets) this.#countWaiter(id, 1);
+    try {
+      await deed();
+      return await Promise.all(tickets.map((ticket) => this.await(ticket, 0, call)));
+    } finally {
+      for (const { id } of tickets) {
+        this.#countWaiter(id, -1);
+        this.#announce(this.#tickets.get(id) as Ticket);
+      }
+    }
+  }
+
   #handOver(id: string): void {
     this.#store.transaction(() => {
       this.#tickets.setOwed(id, false);

@@ -40,6 +40,9 @@ export interface Ticket {
   readonly tools?: readonly string[];
   readonly costUsd?: number | null;
   readonly error?: string;
+  /** Of a worker that was given a worktree, for as long as that is there. */
+  readonly worktree?: string;
+  readonly branch?: string;
 }
 
 export interface WorkerOrder {

@@ -1,6 +1,6 @@
 /** Tickets, in the store. A prompt is never stored, so none can be replayed. */
 import { randomBytes } from 'node:crypto';
-import { rmSync, writeFileSync } from 'node:fs';
+import { existsSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { messageOf } from '../../protocol/errors.ts';
 import { log } from '../../protocol/log.ts';
@@ -8,7 +8,7 @@ import { makeFolder } from '../../seams/process/files.ts';
 import type { HubContext } from '../context.ts';
 import { Signal } from '../signal.ts';
 import type { Store } from '../store.ts';
-import type { Ticket } from './service.ts';
+import type { Ticket, Worker } from './service.ts';
 
 export type Outcome = Pick<Ticket, 'state' | 'text' | 'tools' | 'costUsd' | 'error'>;
 
@@ -33,7 +33,8 @@ export function isOpen({ state }: Pick<Ticket, 'state'>): boolean {
 }
 
 function ticketOf({ id, worker, asker, state, result }: Row): Ticket {
-  return { id, worker, asker, state, ...JSON.parse(result) };
+  const { worktree, branch, ...outcome } = JSON.parse(result);
+  return { id, worker, asker, state, ...outcome, ...(worktree && existsSync(worktree) && { worktree, branch }) };
 }
 
 export class Tickets {
@@ -64,14 +65,15 @@ export class Tickets {
     );
   }
 
-  add(worker: string, asker: string): Ticket {
+  add({ address: worker, cwd, branch }: Pick<Worker, 'address' | 'cwd' | 'branch'>, asker: string): Ticket {
+    const place = branch ? { worktree: cwd, branch } : {};
     const id = `t-${randomBytes(6).toString('hex')}`;
     this.#store.transaction(() => {
       this.#forgetOld();
-      const sql = "INSERT INTO tickets (id, worker, asker, state, created_at) VALUES (?, ?, ?, 'queued', ?)";
-      this.#store.run(sql, id, worker, asker, Date.now());
+      const sql = "INSERT INTO tickets (id, worker, asker, state, result, created_at) VALUES (?, ?, ?, 'queued', ?, ?)";
+      this.#store.run(sql, id, worker, asker, JSON.stringify(place), Date.now());
     });
-    return { id, worker, asker, state: 'queued' };
+    return { id, worker, asker, state: 'queued', ...place };
   }
 
   begin({ id }: Ticket): void {
@@ -123,7 +125,8 @@ export class Tickets {
   }
 
   #write(ticket: Ticket, { state, ...result }: Outcome): Ticket {
-    this.#store.run('UPDATE tickets SET state = ?, result = ? WHERE id = ?', state, JSON.stringify(result), ticket.id);
+    const stored = JSON.stringify({ ...result, worktree: ticket.worktree, branch: ticket.branch });
+    this.#store.run('UPDATE tickets SET state = ?, result = ? WHERE id = ?', state, stored, ticket.id);
     return { ...ticket, state, ...result };
   }
 

@@ -5,11 +5,12 @@ export function costInWords(usd: number | null | undefined): string {
 }
 
 /** Everything about a ticket but its text. */
-export function summaryOf({ id, worker, state, error, tools = [], costUsd, file }: Ticket): string {
+export function summaryOf({ id, worker, state, error, tools = [], costUsd, file, worktree, branch }: Ticket): string {
   return [
     `Ticket ${id} of ${worker}: ${state}${error ? ` (${error})` : ''}.`,
     tools.length > 0 && `Tools: ${tools.join(', ')}.`,
     costUsd !== undefined && `Cost: ${costInWords(costUsd)}.`,
+    branch && `Branch ${branch}, in ${worktree}.`,
     file && `The whole text is in ${file}`,
   ]
     .filter(Boolean)

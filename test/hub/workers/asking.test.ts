@@ -1,5 +1,4 @@
-import { execFileSync } from 'node:child_process';
-import { existsSync, readFileSync, statSync } from 'node:fs';
+import { readFileSync, statSync } from 'node:fs';
 import { expect } from 'vitest';
 import { mcpAsSession } from '../../support/mcp.ts';
 import { live as test } from '../../support/test.ts';
@@ -125,24 +124,6 @@ test('a long result spills to a private file, which the command prints whole', a
   const { text, file, ticket } = await hub.call('agent_ask', task(world, { say }));
   expect([text, readFileSync(file, 'utf8'), statSync(file).mode & 0o777]).toEqual(['🙂'.repeat(50), say, 0o600]);
   expect(await world.run('switchboard-hub', ['tickets', ticket])).toMatchObject({ code: 0, stdout: `${say}\n` });
-});
-
-test('a worktree is kept if the worker left anything in it, and removed if not', async ({ world }) => {
-  const hub = await hubWith(world);
-  const git = 'git -c user.name=Test -c user.email=test@example.com';
-  execFileSync('sh', ['-c', `git init -q && echo out >.gitignore && git add . && ${git} commit -qm first`], {
-    cwd: world.folder('project'),
-    env: world.env,
-  });
-  const work = (sh: string) => hub.call('agent_ask', { ...task(world, { sh }), worktree: true });
-  const all = [await work(`${git} commit -qm second --allow-empty`), await work('touch out'), await work('pwd')];
-  expect(all[2]).toMatchObject({
-    text: `${all[2].worktree}\n`,
-    branch: expect.stringMatching(/^switchboard\/stand-in/),
-  });
-  for (const { worker } of all) await hub.call('agent_stop', { to: worker });
-  await until(() => !existsSync(all[2].worktree));
-  expect(all.map(({ worktree }) => existsSync(worktree))).toEqual([true, true, false]);
 });
 
 test('the commands ask, list, wait and abort, with exit codes for scripts', async ({ world }) => {

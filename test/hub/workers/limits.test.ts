@@ -143,3 +143,8 @@ test('no worker starts while the settings cannot be read', async ({ world }) => 
   expect(hub.log()).toContain('workers.max must be a whole number');
   await expect(hub.call('agent_ask', { ...task(world), to: 'codex' })).rejects.toThrow('config.json has a fault');
 });
+
+test('a limit of no workers says that they are turned off', async ({ world }) => {
+  const hub = await hubWith(world, { max: 0 });
+  await expect(hub.call('agent_ask', task(world))).rejects.toThrow('workers are turned off');
+});

@@ -25,16 +25,18 @@ const sessionSchema = v.object({
 const callFields = {
   toolCallId: text,
   title: text,
+  name: text,
   kind: text,
   rawInput: v.optional(v.unknown()),
   content: v.optional(v.unknown()),
+  locations: lenient(v.array(v.object({ path: v.string() }))),
 };
 
 const updateSchema = v.object({
   update: v.object({
     ...callFields,
     sessionUpdate: v.string(),
-    status: text,
+    messageId: text,
     used: count,
     size: count,
     cost: lenient(v.object({ amount: v.number(), currency: v.literal('USD') })),
@@ -57,15 +59,18 @@ type ToolCall = v.InferOutput<typeof permissionSchema>['toolCall'];
 
 /** The `always` kinds are never offered: an agent may save those to its settings. */
 const OPTION_KINDS: Partial<Record<AnswerKind, string>> = { allow: 'allow_once', deny: 'reject_once' };
+const AUTH_REQUIRED = -32000;
 const CANCELLED = { outcome: { outcome: 'cancelled' } };
 
-function describeCall({ title, rawInput, content }: ToolCall): string {
+function describeCall({ title, rawInput, content, locations = [] }: ToolCall): string {
   const parts = (Array.isArray(content) ? content : []).map((part) => {
     const { type, content: block, ...fields } = Object(part);
     return type === 'content' ? (Object(block).text ?? renderInput(block)) : renderInput(fields, ['path']);
   });
   const input = renderInput(rawInput);
-  return [title && !input.startsWith(title) ? title : '', input, ...parts].filter(Boolean).join('\n');
+  const said = [title && !input.startsWith(title) ? title : '', input, ...parts].filter(Boolean).join('\n');
+  const unsaid = locations.map(({ path }) => path).filter((path) => !said.includes(path));
+  return [said, ...unsaid].filter(Boolean).join('\n');
 }
 
 class AcpConversation implements Conversation {
@@ -77,12 +82,16 @@ class AcpConversation implements Conversation {
   #sessionId = '';
   #model: string | undefined;
   #message = '';
+  #messageId: string | undefined;
   #usd = { reported: 0, passedOn: 0 };
 
   constructor(pipes: Pipes, listener: Listener) {
     this.#listener = listener;
     this.#rpc = new JsonRpc(pipes, listener, {
-      notified: (method, params) => method === 'session/update' && this.#updated(params),
+      notified: (method, params) => {
+        if (method === 'session/update') this.#updated(params);
+        else if (method === '$/cancel_request') this.#cancelRequest(Object(params).requestId);
+      },
       asked: (id, method, params) => method === 'session/request_permission' && this.#ask(id, params),
     });
   }
@@ -125,7 +134,11 @@ class AcpConversation implements Conversation {
       if (!(error instanceof Refusal)) throw error;
       this.#spend({});
       const status = error.code && error.code >= 400 ? error.code : undefined;
-      return { error: error.message, trouble: troubleOf({ text: error.message, status }, Date.now()) };
+      const trouble = troubleOf(
+        { text: error.message, status: error.code === AUTH_REQUIRED ? 401 : status },
+        Date.now(),
+      );
+      return { error: error.message, trouble };
     } finally {
       this.#endMessage();
       this.#cancelRequests();
@@ -150,17 +163,20 @@ class AcpConversation implements Conversation {
   }
 
   #cancelRequests(): void {
-    for (const [id, withdraw] of this.#asked) {
-      withdraw();
-      this.#rpc.reply(id, CANCELLED);
-    }
-    this.#asked.clear();
+    for (const id of [...this.#asked.keys()]) this.#cancelRequest(id);
+  }
+
+  #cancelRequest(id: unknown): void {
+    this.#asked.get(id)?.();
+    if (this.#asked.delete(id)) this.#rpc.reply(id, CANCELLED);
   }
 
   #updated(params: unknown): void {
     const update = parseOrNothing(updateSchema, params)?.update;
     switch (update?.sessionUpdate) {
       case 'agent_message_chunk':
+        if (update.messageId !== this.#messageId) this.#endMessage();
+        this.#messageId = update.messageId;
         this.#message += Object(update.content).text ?? '';
         break;
       case 'tool_call':
@@ -177,7 +193,7 @@ class AcpConversation implements Conversation {
     const known = this.#calls.get(news.toolCallId);
     if (!known) {
       this.#endMessage();
-      this.#listener.usedTool(news.kind ?? 'other');
+      this.#listener.usedTool(news.name ?? news.kind ?? 'other');
     }
     const call = { ...known, ...Object.fromEntries(Object.entries(news).filter(([, value]) => value != null)) };
     this.#calls.set(news.toolCallId, call);
@@ -191,7 +207,7 @@ class AcpConversation implements Conversation {
     const optionFor = (answer: AnswerKind) => request.options.find(({ kind }) => kind === OPTION_KINDS[answer]);
     const withdraw = this.#listener.asks({
       kind: 'approval',
-      tool: call.kind,
+      tool: call.name ?? call.kind,
       text: describeCall(call),
       answers: optionFor('allow') ? ['allow', 'deny'] : ['deny'],
       answer: ({ kind }) => {

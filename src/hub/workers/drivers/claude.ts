@@ -5,7 +5,7 @@ import { lenient } from '../../../protocol/json.ts';
 import { type Trouble, troubleOf } from '../../../seams/agents/api-trouble.ts';
 import { evidenceFromApiError } from '../../../seams/agents/claude/api-errors.ts';
 import { answersFor, contentOf, decisionFor } from '../../../seams/agents/claude/permission.ts';
-import { isTrusted } from './claude-trust.ts';
+import { trustArguments } from './claude-trust.ts';
 import { type Conversation, type Driver, FULL_SUPPORT, type Listener, type Pipes, type TurnEnd } from './driver.ts';
 import { Calls, count, type Deferred, deferred, jsonLines, Refusal, type Send, text } from './json-lines.ts';
 import { RunningTotals } from './running-totals.ts';
@@ -20,7 +20,12 @@ const modelUsage = v.object({
 });
 
 const messageSchema = v.variant('type', [
-  v.object({ type: v.literal('system'), subtype: v.string(), state: text }),
+  v.object({
+    type: v.literal('system'),
+    subtype: v.string(),
+    state: text,
+    prompt_submit_outcome: lenient(v.object({ kind: v.literal('blocked_by_hook'), reason: text })),
+  }),
   v.object({ type: v.literal('user'), uuid: v.string() }),
   v.object({ type: v.literal('command_lifecycle'), command_uuid: v.string(), state: v.string() }),
   v.object({ type: v.literal('rate_limit_event'), rate_limit_info: v.object({ status: text, resetsAt: count }) }),
@@ -74,6 +79,7 @@ class ClaudeConversation implements Conversation {
   #state: string | undefined;
   #model: string | undefined;
   #errorClass: string | undefined;
+  #blockedFor: string | undefined;
   #resetsAt: number | undefined;
 
   constructor(pipes: Pipes, listener: Listener) {
@@ -110,6 +116,8 @@ class ClaudeConversation implements Conversation {
   #receive(message: Message): void {
     switch (message.type) {
       case 'system':
+        if (message.prompt_submit_outcome)
+          this.#blockedFor = message.prompt_submit_outcome.reason ?? 'it gave no reason';
         if (message.subtype !== 'session_state_changed') break;
         this.#state = message.state;
         if (message.state === 'idle') this.#finishIfAllRead();
@@ -118,6 +126,8 @@ class ClaudeConversation implements Conversation {
         this.#unread.delete(message.uuid);
         break;
       case 'command_lifecycle':
+        // One that a hook has blocked is never replayed.
+        if (message.state === 'completed') this.#unread.delete(message.command_uuid);
         if (message.state === 'cancelled' && this.#unread.delete(message.command_uuid)) this.#end = { aborted: true };
         break;
       case 'rate_limit_event':
@@ -174,6 +184,8 @@ class ClaudeConversation implements Conversation {
     }
     const error = result || errors?.join('; ') || `it stopped early (${subtype})`;
     this.#end = is_error ? { error, trouble: this.#troubleIn(error, api_error_status) } : {};
+    if (this.#blockedFor !== undefined) this.#end = { error: `a hook blocked the prompt: ${this.#blockedFor}` };
+    this.#blockedFor = undefined;
     // An older version does not say when it is idle.
     if (this.#state === undefined) this.#finishIfAllRead();
   }
@@ -217,8 +229,7 @@ export const claude: Driver = {
   arguments: async (launch) => [
     ...['--print', '--verbose', '--input-format', 'stream-json', '--output-format', 'stream-json'],
     ...['--replay-user-messages', '--permission-prompt-tool', 'stdio'],
-    // With --print it would skip the trust dialog, and take rules and hooks from any folder.
-    ...((await isTrusted(launch)) ? [] : ['--setting-sources', 'user']),
+    ...(await trustArguments(launch)),
     ...(launch.model ? [`--model=${launch.model}`] : []),
   ],
   // A background command would end the task before its result is known.

@@ -79,6 +79,9 @@ class CodexConversation implements Conversation {
   async open({ model }: Launch): Promise<this> {
     await this.#rpc.call('initialize', INTRODUCTION);
     this.#rpc.notify('initialized');
+    // Otherwise its first turn would only retry.
+    const { account, requiresOpenaiAuth } = Object(await this.#rpc.call('account/read', {}));
+    if (requiresOpenaiAuth && !account) throw new Error('it is not signed in: run `codex login`');
     const started = parseOrNothing(startSchema, await this.#rpc.call('thread/start', { model }));
     if (!started) throw new Error('it opened no thread');
     this.#threadId = started.thread.id;

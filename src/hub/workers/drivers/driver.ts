@@ -72,6 +72,6 @@ export interface Driver {
   /** What follows the provider's command. It never widens the agent's permissions. */
   arguments?(launch: Launch): string[] | Promise<string[]>;
   /** Added to the environment. */
-  variables?(): Environment;
+  variables?(launch: Launch): Environment;
   open(pipes: Pipes, launch: Launch, listener: Listener): Promise<Conversation>;
 }

@@ -1,5 +1,6 @@
 /** One JSON value a line, each way, over an agent's stdio. */
 import * as v from 'valibot';
+import { messageOf } from '../../../protocol/errors.ts';
 import { lenient, parseJsonOrNothing, parseOrNothing } from '../../../protocol/json.ts';
 import { LineSplitter } from '../../../protocol/lines.ts';
 import type { Listener, Pipes } from './driver.ts';
@@ -24,7 +25,12 @@ export function jsonLines<Schema extends v.GenericSchema>(
     for (const line of splitter.push(chunk)) {
       if (line === null) return listener.broke(`it sent a message longer than ${MAX_LINE_BYTES} bytes`);
       const message = parseOrNothing(schema, parseJsonOrNothing(line));
-      if (message) receive(message);
+      try {
+        if (message) receive(message);
+      } catch (error) {
+        // It may have been a request, for whose answer the agent would wait for ever.
+        return listener.broke(`it sent a message that could not be read: ${messageOf(error)}`);
+      }
     }
   });
   return (message) => void stdin.write(`${JSON.stringify(message)}\n`);

@@ -53,7 +53,8 @@ export class OpenCodeServer {
     response.on('close', () => lost('its stream of events ended'));
     response.on('data', (chunk) => {
       for (const line of splitter.push(chunk)) {
-        const event = line?.startsWith('data:') && parseJsonOrNothing(line.slice('data:'.length));
+        if (line === null) return lost(`it sent an event longer than ${MAX_LINE_BYTES} bytes`);
+        const event = line.startsWith('data:') && parseJsonOrNothing(line.slice('data:'.length));
         try {
           if (Object(event).properties) take(event as BusEvent);
         } catch {

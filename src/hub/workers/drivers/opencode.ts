@@ -1,10 +1,14 @@
 /** OpenCode, as of 1.19.5, through its server. Over ACP its child agents' requests would never be heard of. */
 import { randomBytes } from 'node:crypto';
+import { join } from 'node:path';
+import { pathToFileURL } from 'node:url';
 import { messageOf } from '../../../protocol/errors.ts';
+import { DIST } from '../../../protocol/installation.ts';
+import { parseJsonWithComments } from '../../../protocol/projects-file.ts';
 import type { BusEvent, MessageInfo, Part, Request, Retry, ToolInput } from '../../../seams/agents/opencode/events.ts';
 import { contentOf, routeFor } from '../../../seams/agents/opencode/requests.ts';
 import { limitBehind, troubleBehind } from '../../../seams/agents/opencode/trouble.ts';
-import { type Conversation, type Driver, FULL_SUPPORT, type Listener, type TurnEnd } from './driver.ts';
+import { type Conversation, type Driver, FULL_SUPPORT, type Launch, type Listener, type TurnEnd } from './driver.ts';
 import { type Deferred, deferred } from './json-lines.ts';
 import { freePort, HOST, OpenCodeServer } from './opencode-server.ts';
 import { RunningTotals } from './running-totals.ts';
@@ -197,11 +201,21 @@ class OpenCodeConversation implements Conversation {
   }
 }
 
+function variables({ environment }: Launch) {
+  const config = Object(parseJsonWithComments(environment.OPENCODE_CONFIG_CONTENT ?? ''));
+  const plugin = [...(config.plugin ?? []), pathToFileURL(join(DIST, 'integrations/opencode/worker.js')).href];
+  return {
+    OPENCODE_SERVER_USERNAME: 'hub',
+    OPENCODE_SERVER_PASSWORD: randomBytes(24).toString('hex'),
+    OPENCODE_CONFIG_CONTENT: JSON.stringify({ ...config, plugin }),
+  };
+}
+
 export const opencode: Driver = {
   protocol: 'http',
   supports: FULL_SUPPORT,
   arguments: async () => ['serve', '--hostname', HOST, '--port', `${await freePort()}`, '--mdns=false'],
-  variables: () => ({ OPENCODE_SERVER_USERNAME: 'hub', OPENCODE_SERVER_PASSWORD: randomBytes(24).toString('hex') }),
+  variables,
   async open({ stdout }, { environment, model }, listener) {
     return new OpenCodeConversation(await OpenCodeServer.behind(stdout, environment), listener, model).open();
   },
