@@ -63,7 +63,14 @@ export class Details {
     this.#arrived();
   }
 
-  async #fetch({ pid, hostname, started_at, status }: WireSession): Promise<void> {
+  async #lastReply(session: WireSession): Promise<string | undefined> {
+    const { pid, started_at, worker } = session;
+    if (worker) return (await import('./cards/hub-link.ts')).lastReplyOfWorker(session);
+    return (await this.#ask({ cmd: 'replies', pid, started_at, count: 1 })).replies[0];
+  }
+
+  async #fetch(session: WireSession): Promise<void> {
+    const { pid, hostname, status } = session;
     const shown = this.#shown;
     const [prompts, explanation, reply] = await Promise.all([
       status === 'permission' ? this.#promptsOf(pid) : [],
@@ -71,8 +78,8 @@ export class Details {
         ({ explanation }) => explanation,
         () => undefined,
       ),
-      this.#ask({ cmd: 'replies', pid, started_at, count: 1 }).then(
-        ({ replies: [reply] }): Detail => ({ reply, absence: 'no reply yet' }),
+      this.#lastReply(session).then(
+        (reply): Detail => ({ reply, absence: 'no reply yet' }),
         (error): Detail => ({ absence: messageOf(error) }),
       ),
     ]);

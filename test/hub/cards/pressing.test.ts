@@ -4,6 +4,7 @@ import { expect } from 'vitest';
 import { ask, busyClaude } from '../../support/held-prompt.ts';
 import { hubTest, startHub } from '../../support/hub.ts';
 import { mcpAsAgent, mcpAsSession, mcpByToken, urlOf } from '../../support/mcp.ts';
+import { runTest } from '../../support/runs.ts';
 import { EmulatedScreen } from '../../support/screen.ts';
 import { live } from '../../support/test.ts';
 
@@ -128,4 +129,12 @@ live('the live list starts no hub, shows the cards of one that comes, and presse
   terminal.type('1');
   await screen.shows(/No card waits for you[\s\S]*done: change notifications.delay/);
   expect(isApplied(world)).toBe(true);
+});
+
+runTest("the live list's detail shows a worker's last reply", async ({ world, shop }) => {
+  await shop.launch('Talks', { say: 'Nothing to change here.' });
+  const terminal = world.terminal();
+  const screen = new EmulatedScreen(terminal);
+  terminal.type('claude-tui\n');
+  await screen.shows(/│ Nothing to change here\./);
 });
