@@ -115,6 +115,8 @@ export interface Autopilot {
   readonly since: string;
   readonly until: string;
   readonly launched: number;
+  /** The plans whose launch the person has held or dismissed. It leaves them alone. */
+  readonly refused: readonly string[];
   readonly maxRuns: number;
   readonly maxAtOnce: number;
   readonly maxLines: number;

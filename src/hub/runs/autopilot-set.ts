@@ -6,6 +6,7 @@ import { wireTime } from '../../protocol/snapshot.ts';
 import { type Action, action } from '../action.ts';
 import type { Caller } from '../caller.ts';
 import { HubError } from '../errors.ts';
+import { plansOf } from './autopilot.ts';
 import type { AutopilotTable } from './autopilot-table.ts';
 import { PRESS } from './controls.ts';
 import { baseIn } from './launch.ts';
@@ -23,7 +24,7 @@ const input = z.object({
 
 type Setting = z.output<typeof input>;
 
-export function autopilotSet({ hub, board }: RunParts, table: AutopilotTable): Action {
+export function autopilotSet({ hub, board, cards }: RunParts, table: AutopilotTable): Action {
   async function freeze(setting: Setting, caller: Caller) {
     const workspaceRoot = board.rootOf(setting.workspaceRoot, caller);
     if (!setting.on && !table.in(workspaceRoot)) throw new HubError('CONFLICT', `autopilot is off in ${workspaceRoot}`);
@@ -51,7 +52,8 @@ export function autopilotSet({ hub, board }: RunParts, table: AutopilotTable): A
     async run(given, { caller }) {
       const { on, hours, base, ...limits } = await freeze(given, caller);
       const [since, until] = [wireTime(Date.now()), wireTime(Date.now() + hours * 3_600_000)];
-      if (base) table.save({ ...limits, base, since, until, launched: 0 });
+      const refused = cards.waiting().flatMap((card) => (card.state === 'held' ? plansOf(card) : []));
+      if (base) table.save({ ...limits, base, since, until, launched: 0, refused });
       else table.remove(limits.workspaceRoot);
       hub.stale.emit('cards');
       return { on, workspaceRoot: limits.workspaceRoot, until: on ? until : undefined };

@@ -12,7 +12,7 @@ import { LIVE, type RunRecord } from './run-table.ts';
 /** Agents' settings and git's hooks are kept in these, so a change to one could widen what an agent may do. */
 const HIDDEN = /(^|\/)\./;
 
-const plansOf = ({ request }: Card) => (request?.input as Launch | undefined)?.plans ?? [];
+export const plansOf = ({ request }: Card) => (request?.input as Launch | undefined)?.plans ?? [];
 const pressOf = ({ kind, request }: Card) => `${kind} ${request?.input.commit}`;
 
 export function flyAutopilot({ board, runs, cards }: RunParts, table: AutopilotTable): void {
@@ -49,15 +49,12 @@ export function flyAutopilot({ board, runs, cards }: RunParts, table: AutopilotT
     return linesIn(changes) <= maxLines && !changes.some(({ path }) => HIDDEN.test(path));
   }
 
-  function mayLaunch(card: Card, { workspaceRoot, base, since, launched, maxRuns, maxAtOnce }: Autopilot): boolean {
+  function mayLaunch(card: Card, { workspaceRoot, base, refused, launched, maxRuns, maxAtOnce }: Autopilot): boolean {
     // A worker's card would be a way round the limits on workers that start workers.
     if (card.proposer.address.startsWith('worker:') || card.request?.input.base !== base) return false;
     const live = runs.table.open().filter((run) => run.workspaceRoot === workspaceRoot && LIVE.includes(run.state));
     const count = plansOf(card).length;
     if (launched + count > maxRuns || live.length + count > maxAtOnce) return false;
-    const refused = [...cards.waiting(), ...cards.settled(Number.MAX_SAFE_INTEGER)]
-      .filter(({ state, settledAt = '' }) => state === 'held' || (state === 'dismissed' && settledAt >= since))
-      .flatMap(plansOf);
     return !plansOf(card).some((planId) => refused.includes(planId));
   }
 
@@ -87,8 +84,16 @@ export function flyAutopilot({ board, runs, cards }: RunParts, table: AutopilotT
     if (card) await cards.press({ id: card.id }, AUTOPILOT).catch(() => {});
   }
 
+  /** Kept apart from the card, which an agent could make stale by editing the plan. */
+  function noteRefusal(card: Card): void {
+    if (card.kind !== 'launch' || !['held', 'dismissed'].includes(card.state)) return;
+    const autopilot = table.in(rootOf(card) ?? '');
+    if (autopilot) table.save({ ...autopilot, refused: [...new Set([...autopilot.refused, ...plansOf(card)])] });
+  }
+
   const look = () =>
     Promise.all(table.active().map(({ workspaceRoot: root }) => turns.take(root, () => pressNext(root))));
+  cards.changed.on(noteRefusal);
   cards.changed.on(look);
   runs.changed.on(look);
 }

@@ -131,3 +131,15 @@ runTest(
     expect((await shop.runs()).map(({ state }) => state)).toEqual(['merged', 'gate', 'gate']);
   },
 );
+
+runTest('a plan whose launch was held stays yours when an edit makes that card stale', async ({ world, shop }) => {
+  const { agent, launch } = await proposer(world, shop);
+  const held = await launch('Held', commits('a'));
+  await shop.hub.call('card_press', { id: held.id, choice: 'hold' });
+  await shop.hub.call('autopilot_set', { on: true });
+  shop.repo.write('.switchboard/plans/held.md', '# Held\n\nReworded.\n');
+  await agent.call('propose_run_launch', { ...held.request.input, why: 'Again' });
+  await launch('Plain', commits('b'));
+  await shop.run('Plain', 'merged', ({ worktree }) => !worktree);
+  expect(await shop.runs()).toHaveLength(1);
+});
