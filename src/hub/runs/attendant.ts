@@ -8,7 +8,7 @@ import { HubError } from '../errors.ts';
 import { Turns } from '../turns.ts';
 import { lossesIn } from './evidence.ts';
 import type { RunParts } from './parts.ts';
-import { installedProviders } from './providers.ts';
+import { ENVIRONMENT_HINT, installedProviders } from './providers.ts';
 import { LIVE, nameOf, OVER, type RunRecord, stateWords } from './run-table.ts';
 import type { RunChange } from './runs.ts';
 import { capitalised, localTime } from './wording.ts';
@@ -35,7 +35,10 @@ function dueCard(parts: RunParts, run: RunRecord): DueCard | undefined {
   if (state === 'approved') return { action: 'run_sync', input: { run: id }, why: because('It is approved.') };
   // A person who stopped it knows.
   if (LIVE.includes(state) || (state === 'stopped' && !cause)) return undefined;
-  if (!OVER.includes(state)) return { action: 'run_continue', input: { run: id }, why: `It is ${stateWords(run)}.` };
+  if (!OVER.includes(state)) {
+    const hint = state === 'failed' ? `\n${ENVIRONMENT_HINT}.` : '';
+    return { action: 'run_continue', input: { run: id }, why: `It is ${stateWords(run)}.${hint}` };
+  }
   const branch = parts.runs.worktreeOf(run)?.branch;
   const why = `Its run was ${state}, and its worktree is left.`;
   return branch ? { action: 'run_cleanup', input: { workspaceRoot, branches: [branch] }, why } : undefined;

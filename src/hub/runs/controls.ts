@@ -4,7 +4,7 @@ import type { RunState } from '../../protocol/cards.ts';
 import { type Action, action } from '../action.ts';
 import type { Caller } from '../caller.ts';
 import { noteSchema } from '../cards/choose.ts';
-import { started, starterOf } from './launch.ts';
+import { checkLaunchable, started, starterOf } from './launch.ts';
 import type { RunParts } from './parts.ts';
 import { providerFor } from './providers.ts';
 import { checkState, LIVE, nameOf, RESTING } from './run-table.ts';
@@ -40,6 +40,14 @@ export function runControls(parts: RunParts): Action[] {
     provider: providerFor(workers, input.provider ?? runs.table.get(input.run).provider, caller),
   });
   const agentOf = ({ run, provider }: { run: string; provider?: string }) => provider ?? runs.table.get(run).provider;
+  /** A rejected run has given its plan back, and another may have taken or finished it since. */
+  function planToRetry(id: string) {
+    const run = checkState(runs.table.get(id), RETRIABLE);
+    const plan = board.plan(run.planId);
+    runs.checkFree(run.planId, id);
+    if (run.state === 'rejected') checkLaunchable(plan);
+    return plan;
+  }
   return [
     action({
       ...PRESS,
@@ -83,18 +91,14 @@ export function runControls(parts: RunParts): Action[] {
       proposal: {
         choice: { id: 'retry', label: 'Start again' },
         freeze: withProvider,
-        subject(input) {
-          runs.checkFree(runs.table.get(input.run).planId, input.run);
-          return standingIn(parts, RETRIABLE)(input);
-        },
+        subject: async (input) => planToRetry(input.run).content + (await standingIn(parts, RETRIABLE)(input)),
         words: (input) => `start ${name(input.run)} again with ${agentOf(input)}, in a new worktree`,
       },
       async run(input, call) {
         const { provider } = withProvider(input, call.caller);
-        const old = checkState(runs.table.get(input.run), RETRIABLE);
+        const old = runs.table.get(input.run);
         const { workspaceRoot, planId, instructions, base, proposer } = old;
-        const order = { workspaceRoot, planId, title: board.plan(planId).topic, instructions, base, provider };
-        runs.checkFree(planId, old.id);
+        const order = { workspaceRoot, planId, title: planToRetry(old.id).topic, instructions, base, provider };
         await runs.close(old.id, 'retried');
         const model = provider === old.provider ? old.model : undefined;
         return started(runs, [await runs.launch({ ...order, ...starterOf(call), proposer, model })])[0];

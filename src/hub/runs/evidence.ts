@@ -7,9 +7,11 @@ import { firstOf } from './wording.ts';
 
 const MOST_LISTED = 40;
 /** A larger change is better read in the person's own tools. */
-const MOST_QUOTED = { lines: 150, characters: 20_000 };
+export const MOST_QUOTED = { lines: 150, characters: 20_000 };
 /** The repository's own settings could otherwise hide a change. */
 const PLAIN_DIFF = ['--no-ext-diff', '--no-textconv', '--no-renames', '--ignore-submodules=none'];
+/** Not `^`, which also matches after a CR or U+2028 in a changed line, and would hide the rest of it. */
+const FILE_HEADERS = /(?<=\n)index [^\n]*\n(--- [^\n]*\n\+\+\+ [^\n]*\n)?/g;
 
 export interface FileChange {
   readonly path: string;
@@ -63,7 +65,7 @@ async function patchOf(
 ): Promise<string> {
   if (!(linesIn(changes) <= MOST_QUOTED.lines)) return '';
   const patch = await diffOf(root, baseBranch, commit);
-  return patch.length <= MOST_QUOTED.characters ? patch.replace(/^index .*\n(--- .*\n\+\+\+ .*\n)?/gm, '') : '';
+  return patch.length <= MOST_QUOTED.characters ? patch.replace(FILE_HEADERS, '') : '';
 }
 
 export async function describeWork(worktree: Worktree, commit: string): Promise<string> {

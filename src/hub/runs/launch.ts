@@ -9,8 +9,9 @@ import type { Caller } from '../caller.ts';
 import { HubError } from '../errors.ts';
 import { currentBranch } from '../git/repository.ts';
 import { gitOrNothing } from '../git/run.ts';
+import { MOST_QUOTED } from './evidence.ts';
 import type { RunParts } from './parts.ts';
-import { providerFor } from './providers.ts';
+import { ENVIRONMENT_HINT, providerFor } from './providers.ts';
 import { nameOf, type RunRecord } from './run-table.ts';
 import type { Runs } from './runs.ts';
 import { SETTINGS, type Templates, templateName } from './templates.ts';
@@ -33,7 +34,7 @@ export function started(runs: Runs, records: readonly RunRecord[]): Run[] {
   const others = records.length - failures.length;
   throw new HubError(
     'FAILED',
-    [...failures, ...(others > 0 ? [`${counted(others, 'other run')} started`] : [])].join('; '),
+    `${[...failures, ...(others > 0 ? [`${counted(others, 'other run')} started`] : [])].join('; ')}. ${ENVIRONMENT_HINT}`,
   );
 }
 
@@ -56,6 +57,21 @@ function obstacleOf({ status, completedAt, problem, content, waitsFor = [], seat
   return seat && seat.status !== 'gone' ? `${seat.name} is working on it` : undefined;
 }
 
+export function checkLaunchable(plan: PlanDetail): void {
+  const obstacle = obstacleOf(plan);
+  if (obstacle) throw new HubError('CONFLICT', `"${plan.topic}" cannot be launched: ${obstacle}`);
+}
+
+/** Its text is the agent's prompt, and an agent may have written it. */
+function describePlan({ topic, planFile, content }: PlanDetail): string[] {
+  const lines = (content ?? '').trim().split(/\r?\n/);
+  const isShort = lines.length <= MOST_QUOTED.lines && (content ?? '').length <= MOST_QUOTED.characters;
+  return [
+    `${topic} (${planFile})`,
+    ...(isShort ? lines : ['Too long to quote: read it there.']).map((line) => `  ${line}`),
+  ];
+}
+
 export function runLaunch({ board, workers, runs }: RunParts, templates: Templates): Action {
   function plansOf({ plans: ids }: Launch): [PlanDetail, ...PlanDetail[]] {
     const [first, ...rest] = ids.map((id) => board.plan(id));
@@ -65,8 +81,7 @@ export function runLaunch({ board, workers, runs }: RunParts, templates: Templat
     if (new Set(ids).size < ids.length) throw new HubError('BAD_INPUT', 'a plan is named twice');
     for (const plan of [first, ...rest]) {
       runs.checkFree(plan.planId);
-      const obstacle = obstacleOf(plan);
-      if (obstacle) throw new HubError('CONFLICT', `"${plan.topic}" cannot be launched: ${obstacle}`);
+      checkLaunchable(plan);
     }
     return [first, ...rest];
   }
@@ -100,7 +115,7 @@ export function runLaunch({ board, workers, runs }: RunParts, templates: Templat
         return `launch ${launch.provider}${model} on ${what}, from ${launch.base} in ${first.workspaceRoot}`;
       },
       details(launch) {
-        const plans = plansOf(launch).map(({ topic, planFile }) => `${topic} (${planFile})`);
+        const plans = plansOf(launch).flatMap(describePlan);
         return [...plans, ...(launch.instructions ? ['With the instructions:', launch.instructions] : [])].join('\n');
       },
     },

@@ -9,6 +9,14 @@ import { listed } from './wording.ts';
 const repositories = new Turns();
 /** Git's exit code for an option that it does not know. */
 const USAGE = 129;
+/** Whatever the user's settings say. A squash would succeed without moving the branch. */
+const FAST_FORWARD = ['--ff-only', '--no-squash', '--no-autostash', '--no-overwrite-ignore'];
+
+function refusal(folder: string, stderr: string, hint?: string): HubError {
+  const words = stderr.replace(/\s+/g, ' ').trim().slice(0, 2000);
+  const advice = `Put that right, then sync again${hint ? `. ${hint}` : ''}`;
+  return new HubError('CONFLICT', `git refused in ${folder} (${words}). Nothing was merged. ${advice}`);
+}
 
 export async function isMerged(root: string, commit: string, base: string): Promise<boolean> {
   return (await tryGit(root, 'merge-base', '--is-ancestor', commit, `refs/heads/${base}`)).code === 0;
@@ -55,11 +63,27 @@ export function merge(worktree: Worktree, commit: string, message: string): Prom
     const tree = await mergedTree(worktree, tip, commit);
     const checkout = await checkoutOf(root, base);
     if (checkout) await checkClean(checkout);
-    const signing = (await gitOrNothing(root, 'config', '--type=bool', 'commit.gpgSign')) === 'true' ? ['-S'] : [];
-    const result = await git(root, 'commit-tree', ...signing, '-p', tip, '-p', commit, '-m', message, tree);
+    const isSigned = (await gitOrNothing(root, 'config', '--type=bool', 'commit.gpgSign')) === 'true';
+    const made = await tryGit(
+      root,
+      'commit-tree',
+      ...(isSigned ? ['-S'] : []),
+      '-p',
+      tip,
+      '-p',
+      commit,
+      '-m',
+      message,
+      tree,
+    );
+    if (made.code !== 0) {
+      const byHand = `The hub has no terminal and may lack your key agent, so you can also run \`git merge ${commit}\` on ${base}`;
+      throw refusal(root, made.stderr, isSigned ? byHand : undefined);
+    }
+    const result = made.stdout.trim();
     // Both only ever move a branch forward. A fetch also refuses one that is being rebased.
     const { code, stderr } = checkout
-      ? await tryGit(checkout, 'merge', '-q', '--ff-only', '--no-autostash', '--no-overwrite-ignore', result)
+      ? await tryGit(checkout, 'merge', '-q', ...FAST_FORWARD, result)
       : await tryGit(
           root,
           'fetch',
@@ -70,10 +94,6 @@ export function merge(worktree: Worktree, commit: string, message: string): Prom
           `${result}:refs/heads/${base}`,
         );
     if (code === 0) return result;
-    const words = stderr.replace(/\s+/g, ' ').trim().slice(0, 2000);
-    throw new HubError(
-      'CONFLICT',
-      `git refused in ${checkout ?? root} (${words}). Nothing was merged. Put that right, then sync again`,
-    );
+    throw refusal(checkout ?? root, stderr);
   });
 }

@@ -19,6 +19,8 @@ export interface RunRecord extends Omit<Run, 'worktree' | 'branch'> {
   readonly turn: number;
   /** The last commit that reached the gate. */
   readonly gatedCommit?: string;
+  /** Where the approved commit left its base. Only what came after it was reviewed. */
+  readonly reviewedFrom?: string;
   /** The card for its present state was dismissed. */
   readonly isDismissed?: boolean;
   /** What autopilot has pressed, as `KIND COMMIT`. */

@@ -7,6 +7,7 @@ import type { Board, PlanWorktree } from '../board/service.ts';
 import { PERSON } from '../caller.ts';
 import type { HubContext } from '../context.ts';
 import { HubError } from '../errors.ts';
+import { gitOrNothing } from '../git/run.ts';
 import { Signal } from '../signal.ts';
 import type { Store } from '../store.ts';
 import { Turns } from '../turns.ts';
@@ -66,8 +67,18 @@ export class Runs {
   }
 
   view(run: RunRecord): Run {
-    const { proposer, instructions, worktreeId, ticket, turn, gatedCommit, isDismissed, autopilotPressed, ...rest } =
-      run;
+    const {
+      proposer,
+      instructions,
+      worktreeId,
+      ticket,
+      turn,
+      gatedCommit,
+      reviewedFrom,
+      isDismissed,
+      autopilotPressed,
+      ...rest
+    } = run;
     const worktree = this.worktreeOf(run);
     return { ...rest, worktree: worktree?.path, branch: worktree?.branch };
   }
@@ -105,8 +116,9 @@ export class Runs {
   approve(id: string, commit: string): Promise<RunRecord> {
     return this.#step(id, RESTING, async (run) => {
       await checkApprovable(run, this.existingWorktree(run), commit);
+      const reviewedFrom = await gitOrNothing(run.workspaceRoot, 'merge-base', commit, `refs/heads/${run.base}`);
       await this.#endWorker(run);
-      return this.#set(run, { state: 'approved', gatedCommit: commit, approvedCommit: commit });
+      return this.#set(run, { state: 'approved', gatedCommit: commit, approvedCommit: commit, reviewedFrom });
     });
   }
 

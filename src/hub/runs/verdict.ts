@@ -27,16 +27,18 @@ export async function checkApprovable(run: RunRecord, worktree: Worktree, commit
 }
 
 async function judge(run: RunRecord, worktree: Worktree | undefined): Promise<Verdict | undefined> {
-  const { state, gatedCommit, approvedCommit, workspaceRoot, base } = run;
+  const { state, gatedCommit, approvedCommit, reviewedFrom, workspaceRoot, base } = run;
   const { head, obstacle } = worktree ? await workIn(worktree) : {};
   const isUnmoved = gatedCommit && (head ?? gatedCommit) === gatedCommit;
   if (isUnmoved && (await isMerged(workspaceRoot, gatedCommit, base))) return { state: 'merged' };
   if (!worktree) return run.worktreeId ? { state: 'rejected', cause: 'its worktree was removed' } : undefined;
-  if (state === 'approved' && head === approvedCommit) return undefined;
+  const isAsApproved = state === 'approved' && head === approvedCommit;
+  if (isAsApproved && (!reviewedFrom || (await isMerged(workspaceRoot, reviewedFrom, base)))) return undefined;
   // One that broke off is not finished, however clean its tree.
   if (!['working', 'unfinished', 'gate', 'approved'].includes(state)) return undefined;
   if (obstacle) return { state: 'unfinished', cause: obstacle, approvedCommit: undefined };
-  const cause = state === 'approved' ? 'its branch moved after it was approved' : undefined;
+  const change = isAsApproved ? 'its base lost commits that it builds on' : 'its branch moved';
+  const cause = state === 'approved' ? `${change} after it was approved` : undefined;
   return state === 'gate' && isUnmoved
     ? undefined
     : { state: 'gate', cause, gatedCommit: head, approvedCommit: undefined };

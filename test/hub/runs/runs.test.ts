@@ -4,7 +4,14 @@ import { expect } from 'vitest';
 import { mcpAsAgent } from '../../support/mcp.ts';
 import { commits, OTHER_PROVIDER, runTest } from '../../support/runs.ts';
 import { until } from '../../support/wait.ts';
-import { heardByWorkers, LIMIT, onPrompt } from '../../support/workers.ts';
+import {
+  configureWorkers,
+  heardByWorkers,
+  LIMIT,
+  onPrompt,
+  STAND_IN_PROVIDER,
+  STAND_IN_WORKERS,
+} from '../../support/workers.ts';
 
 const workersOf = async ({ hub }) =>
   (await hub.call('agent_sessions')).sessions.filter(({ kind }) => kind === 'worker');
@@ -152,6 +159,7 @@ runTest(
     await expect(propose({ plans: [...plans, ...plans] })).rejects.toThrow('named twice');
 
     const old = await propose();
+    expect(old.details).toContain('\n  Do it well.');
     repo.write('.switchboard/plans/changes.md', '# Changes\n\nDo something else.\n');
     await expect(hub.call('card_press', { id: old.id })).rejects.toThrow('stale');
 
@@ -194,3 +202,52 @@ runTest("a run's permission is a card, and its run needs no daemon otherwise", a
   await shop.press('run_sync', await shop.approved('Alone', commits('b')));
   expect(shop.repo.git('ls-files')).toBe('README.md\nb');
 });
+
+runTest("the gate's diff hides no part of a line that holds another kind of line end", async ({ shop }) => {
+  await shop.launch('Sly', {
+    sh: String.raw`printf '// a\rindex = one()\n// b\342\200\250index = two()\n' >a; git add a; git commit -qm A`,
+  });
+  const { details } = await shop.card('run_approve');
+  expect(details).toContain('100644\n@@ -0,0 +1,2 @@\n+// a\rindex = one()\n+// b\u2028index = two()');
+});
+
+runTest(
+  'a retry is stale once its plan changes, and refused once another run has finished the plan',
+  async ({ shop }) => {
+    const { hub, repo } = shop;
+    const run = await shop.launch('Twice', commits('a'));
+    await shop.press('run_approve', run, 'reject');
+    const { id } = await hub.call('propose_run_retry', { run: run.id, why: 'Again' });
+    repo.write('.switchboard/plans/twice.md', '# Twice\n\nDo something else.\n');
+    await expect(hub.call('card_press', { id })).rejects.toThrow('stale');
+
+    await hub.call('run_launch', { plans: [run.planId] });
+    await shop.press('run_approve');
+    await shop.press('run_sync');
+    await expect(hub.call('run_retry', { run: run.id })).rejects.toThrow('cannot be launched: it is completed');
+    expect((await shop.runs()).map(({ state }) => state)).toEqual(['merged', 'rejected']);
+  },
+);
+
+runTest(
+  "a hub without the shell's variables says what a run lacks, and the settings supply it",
+  async ({ world, shop }) => {
+    const { command } = STAND_IN_WORKERS.providers[STAND_IN_PROVIDER];
+    const needsKey = ['/bin/sh', '-c', '[ "$KEY" ] && exec "$@"; echo no KEY >&2; exit 1', 'sh', ...command];
+    const providers = { keyed: { command: needsKey }, elsewhere: { command: ['not-on-this-path'] } };
+    const restart = async (env) => {
+      await shop.hub.stop();
+      configureWorkers(world, { providers, env });
+      await shop.startHub();
+    };
+    const planId = await shop.plan('Bare', commits('a'));
+    const launch = (provider) => world.run('switchboard-hub', ['launch', planId, '--provider', provider]);
+    await restart({});
+    expect((await launch('elsewhere')).stderr).toMatch(/not on the hub's PATH: .*workers.providers.elsewhere.command/);
+    expect((await launch('keyed')).stderr).toMatch(/did not start: .*no KEY.*workers\.env/);
+    expect((await shop.card('run_continue')).why).toContain('workers.env');
+    await restart({ KEY: 'set' });
+    await shop.press('run_continue');
+    await shop.run('Bare', 'gate');
+  },
+);

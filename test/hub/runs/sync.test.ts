@@ -143,5 +143,16 @@ runTest('a card goes stale, with nobody looking, when its base is wound back und
   await agent.call('propose_run_sync', { run: run.id, why: 'Ready' });
   shop.repo.git('reset', '--hard', 'HEAD~');
   await until(async () => JSON.stringify(await agent.call('agent_inbox')).includes('stale'));
-  expect((await shop.card('run_sync')).details).toContain('regretted');
+  expect(await shop.card('run_approve')).toMatchObject({
+    why: 'Its base lost commits that it builds on after it was approved.',
+    details: expect.stringContaining('regretted'),
+  });
+  await expect(shop.hub.call('run_sync', { run: run.id })).rejects.toThrow('is at the review gate');
+});
+
+runTest('the base moves even where it is set to squash its merges', async ({ shop }) => {
+  shop.repo.git('config', 'branch.main.mergeOptions', '--squash');
+  await shop.approved('Squashes', commits('a'));
+  await shop.press('run_sync');
+  expect(shop.repo.git('ls-tree', '--name-only', 'main')).toBe('README.md\na');
 });
