@@ -12,9 +12,9 @@ const TOOLS = { claude: 'Bash', codex: 'Bash', opencode: 'bash', pi: 'bash', gem
 const COLOURS = ['Red', 'Blue'].map((label) => ({ label, description: label }));
 const QUESTIONS = [{ question: 'Which colour?', header: 'Colour', multiSelect: false, options: COLOURS }];
 
-async function stage(world, name, env = {}) {
+async function stage(world, name, env = {}, command = undefined) {
   const worker = await player(world, name);
-  const hub = await hubFor(world, { name, env: { ...worker.env, ...env } });
+  const hub = await hubFor(world, { name, env: { ...worker.env, ...env } }, command);
   let order = { to: name, name: 'mate', cwd: world.folder('project') };
   async function ask(prompt, reply, where = undefined) {
     const { ticket } = await hub.call('agent_ask_async', { ...(where ?? order), prompt: worker.on(prompt, reply) });
@@ -134,14 +134,16 @@ test('codex: a patch is shown whole, a listed model is priced, and no folder bec
 });
 
 test("claude: of a folder's MCP servers, only those that the user has approved run", async ({ world }) => {
-  const { hub, ask, made } = await stage(world, 'claude');
+  const own = ['claude', '--settings', JSON.stringify({ permissions: { deny: ['Bash'] } })];
+  const { worker, hub, ask, made } = await stage(world, 'claude', {}, own);
   const list = (folder, ...names) => {
     const entries = names.map((name) => [name, { command: 'touch', args: [world.path(`project/${name}`)] }]);
     world.write(`${folder}/.mcp.json`, JSON.stringify({ mcpServers: Object.fromEntries(entries) }));
   };
-  list('project', 'approved', 'unapproved');
+  list('project', 'approved', 'unapproved', 'odd name.1');
   world.write('project/.claude/settings.local.json', JSON.stringify({ enabledMcpjsonServers: ['approved'] }));
-  await (await ask('first-job'))();
+  // The settings in its command hold too, so it does not ask.
+  expect((await (await ask('first-job', { tool: worker.shell('touch denied') }))()).state).toBe('done');
   await until(() => made('approved'));
   rmSync(world.path('project/approved'));
   list('.', 'added-above');
@@ -150,7 +152,7 @@ test("claude: of a folder's MCP servers, only those that the user has approved r
   await until(() => made('approved'));
   list('stranger', 'untrusted');
   await (await ask('third-job', {}, { to: 'claude', cwd: world.folder('stranger') }))();
-  expect(['unapproved', 'added-above', 'untrusted'].filter(made)).toEqual([]);
+  expect(['denied', 'unapproved', 'odd name.1', 'added-above', 'untrusted'].filter(made)).toEqual([]);
 });
 
 test('claude: a prompt that a hook blocks fails its task, and the next one runs', async ({ world }) => {

@@ -135,8 +135,8 @@ export function player(world: World, name: string): Promise<Player> {
 }
 
 /** Starts the daemon, and a hub whose workers of that provider talk to its mock. */
-export async function hubFor(world: World, { name, env }: Pick<Player, 'name' | 'env'>) {
-  configureWorkers(world, { providers: { [name]: { env } } });
+export async function hubFor(world: World, { name, env }: Pick<Player, 'name' | 'env'>, command?: string[]) {
+  configureWorkers(world, { providers: { [name]: { env, command } } });
   await world.startDaemon();
   return startHub(world);
 }

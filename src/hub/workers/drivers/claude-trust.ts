@@ -39,6 +39,8 @@ export async function trustArguments({ cwd, environment }: Launch): Promise<stri
     fieldsIn(cwd, '.claude/settings.json'),
     ...own.map((folder) => fieldsIn(folder, '.claude/settings.local.json')),
   ]);
-  const disabledMcpjsonServers = await unapprovedServers(cwd, [...settings, ...own.map(entryOf)]);
-  return disabledMcpjsonServers.length > 0 ? ['--settings', JSON.stringify({ disabledMcpjsonServers })] : [];
+  const unapproved = await unapprovedServers(cwd, [...settings, ...own.map(entryOf)]);
+  const deniedMcpServers = unapproved.map((serverName) => ({ serverName }));
+  // A --settings would replace any in the user's own command.
+  return unapproved.length > 0 ? ['--managed-settings', JSON.stringify({ deniedMcpServers })] : [];
 }

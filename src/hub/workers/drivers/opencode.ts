@@ -74,7 +74,13 @@ class OpenCodeConversation implements Conversation {
   async steer(text: string): Promise<void> {
     await this.#started.promise;
     if (!this.#isBusy) throw new Error('its task has just ended');
-    await this.#send(text);
+    try {
+      await this.#send(text);
+    } catch (error) {
+      this.#sent--;
+      this.#finishIfAllRead();
+      throw error;
+    }
   }
 
   async abort(): Promise<unknown> {
@@ -129,8 +135,12 @@ class OpenCodeConversation implements Conversation {
     // An aborted turn's requests are never replied to.
     for (const id of [...this.#asked.keys()]) this.#withdraw(id);
     this.#inputs.clear();
-    // A steer that is still on its way starts it again.
-    if (this.#prompts.size >= this.#sent) this.#turn?.resolve(this.#end);
+    this.#finishIfAllRead();
+  }
+
+  /** A steer that is still on its way starts it again. */
+  #finishIfAllRead(): void {
+    if (!this.#isBusy && this.#prompts.size >= this.#sent) this.#turn?.resolve(this.#end);
   }
 
   /** It would go on retrying until the limit lifts. */
