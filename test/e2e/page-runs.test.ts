@@ -104,6 +104,7 @@ test('a run is stopped, continued and sent back, and a refused merge says why', 
     .getByRole('status')
     .getByText(/^Couldn't merge.*file/s)
     .waitFor();
+  await page.locator('.settled li .prose', { hasText: /^merge run/ }).waitFor({ state: 'attached' });
   expect(readFileSync(`${root}/file`, 'utf8')).toBe('mine\n');
   rmSync(`${root}/file`);
   await press(page, 'Merge');

@@ -27,7 +27,8 @@ type Setting = z.output<typeof input>;
 export function autopilotSet({ hub, board, cards }: RunParts, table: AutopilotTable): Action {
   async function freeze(setting: Setting, caller: Caller) {
     const workspaceRoot = board.rootOf(setting.workspaceRoot, caller);
-    if (!setting.on && !table.in(workspaceRoot)) throw new HubError('CONFLICT', `autopilot is off in ${workspaceRoot}`);
+    if (!setting.on && !table.in(workspaceRoot))
+      throw new HubError('CONFLICT', `autopilot is already off in ${workspaceRoot}`);
     return { ...setting, workspaceRoot, base: setting.on ? await baseIn(workspaceRoot, setting.base) : undefined };
   }
   return action({

@@ -11,7 +11,7 @@ import { describeWork } from './evidence.ts';
 import { started } from './launch.ts';
 import { isMerged } from './merge.ts';
 import type { RunParts } from './parts.ts';
-import { checkState, nameOf, RESTING, type RunRecord } from './run-table.ts';
+import { checkState, nameOf, RESTING, type RunRecord, stateWords } from './run-table.ts';
 import { checkApprovable } from './verdict.ts';
 
 const atCommit = z.object({
@@ -30,6 +30,11 @@ const SEND_BACK = {
   choice: { id: 'send-back', label: 'Send back', note: 'required' },
   request: ({ run }: AtCommit, note: string | undefined) => ({ action: 'run_send_back', input: { run, note } }),
 } as const;
+
+function approvedCommitOf(run: RunRecord): string {
+  if (run.state === 'approved' && run.approvedCommit) return run.approvedCommit;
+  throw new HubError('CONFLICT', `only an approved run can be synced, and ${nameOf(run)} is ${stateWords(run)}`);
+}
 
 export function gatePresses(parts: RunParts): Action[] {
   const { runs } = parts;
@@ -50,7 +55,7 @@ export function gatePresses(parts: RunParts): Action[] {
   const toApprove = async ({ run, commit }: AtCommit) => ({ run, commit: commit ?? (await headOf(run)) });
   const toSync = ({ run, commit }: AtCommit) => ({
     run,
-    commit: commit ?? checkState(runs.table.get(run), ['approved']).approvedCommit ?? '',
+    commit: commit ?? approvedCommitOf(runs.table.get(run)),
   });
 
   return [

@@ -10,6 +10,8 @@ import { type Loaded, useLoaded, useSecondLook } from '../resource.ts';
 import { Request } from './request.tsx';
 
 const SETTLED_SHOWN = 10;
+/** An outcome starts with what its badge says. */
+const STATE_WORD = /^(\w+:|couldn't) /;
 const TONES: Partial<Record<CardState, Tone>> = { done: 'good', couldnt: 'alarm', unknown: 'alarm' };
 
 export function useCards(): Loaded<CardList> {
@@ -38,7 +40,7 @@ function Settled({ cards }: { cards: readonly Card[] }) {
             <Badge tone={TONES[state] ?? 'quiet'}>{state === 'couldnt' ? "couldn't" : state}</Badge>
             <span class="prose">
               {state === 'stale' && `${sentence(visible(words))}: `}
-              {visible(outcome ?? words).replace(`${state}: `, '')}
+              {visible(outcome ?? words).replace(STATE_WORD, '')}
               {pressedBy === 'autopilot' && <span class="hint"> (by autopilot)</span>}
             </span>
             {settledAt && <Age since={settledAt} />}

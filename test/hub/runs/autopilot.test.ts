@@ -101,7 +101,7 @@ runTest('it tries a sync once, even across a restart, and only in its own worksp
 runTest('it is off once its time is up', async ({ shop }) => {
   await shop.hub.call('autopilot_set', { on: true, hours: 1e-9 });
   expect((await shop.hub.call('runs_list')).autopilot).toEqual([]);
-  await expect(shop.hub.call('autopilot_set', { on: false })).rejects.toThrow('is off');
+  await expect(shop.hub.call('autopilot_set', { on: false })).rejects.toThrow('is already off');
 });
 
 runTest(

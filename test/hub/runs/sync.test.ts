@@ -147,7 +147,9 @@ runTest('a card goes stale, with nobody looking, when its base is wound back und
     why: 'Its base lost commits that it builds on after it was approved.',
     details: expect.stringContaining('regretted'),
   });
-  await expect(shop.hub.call('run_sync', { run: run.id })).rejects.toThrow('is at the review gate');
+  await expect(shop.hub.call('run_sync', { run: run.id })).rejects.toThrow(
+    /only an approved run .* is at the review gate/,
+  );
 });
 
 runTest('the base moves even where it is set to squash its merges', async ({ shop }) => {
