@@ -34,8 +34,8 @@ export class Workshop {
     this.repo = Checkout.create(world);
   }
 
-  async startHub(): Promise<void> {
-    this.hub = await startHub(this.#world);
+  async startHub(args?: readonly string[]): Promise<void> {
+    this.hub = await startHub(this.#world, args);
   }
 
   /** Its agent takes these steps. */

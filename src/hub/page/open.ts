@@ -5,6 +5,7 @@ import { countOf, type Invocation } from '../../protocol/command-line.ts';
 import { messageOf, UsageError } from '../../protocol/errors.ts';
 import type { PageLink } from '../../protocol/page.ts';
 import { callHub } from '../cli/connect.ts';
+import { print } from '../cli/print.ts';
 
 async function startBrowser(link: string): Promise<void> {
   const { DISPLAY, WAYLAND_DISPLAY, BROWSER } = process.env;
@@ -21,11 +22,11 @@ export async function open(invocation: Invocation): Promise<void> {
     if (values.url || values.port) throw new UsageError('--revoke makes no link, so it takes no --url or --port');
     const result = await callHub<{ revoked: number }>('page_revoke');
     const words = `Signed out ${result.revoked} browser${result.revoked === 1 ? '' : 's'}.`;
-    return console.log(switches.has('json') ? JSON.stringify(result) : words);
+    return print(invocation, result, [words]);
   }
   const page = await callHub<PageLink>('page_open', { port: countOf(invocation, 'port'), url: values.url });
-  if (switches.has('json')) return console.log(JSON.stringify(page));
-  console.log(page.link);
+  print(invocation, page, [page.link]);
+  if (switches.has('json')) return;
   console.error(`This link works once, within ${page.expiresInSeconds / 60} minutes.`);
   // Anyone who had a link made with --url could use it, so that one never goes on a command line.
   if (values.url) console.error(`Forward ${values.url} to 127.0.0.1:${page.port}.`);

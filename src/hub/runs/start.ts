@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import type { RunList } from '../../protocol/cards.ts';
-import { action } from '../action.ts';
-import { isGranted } from '../grants.ts';
+import { type Action, action } from '../action.ts';
+import { isGranted, requireGrant } from '../grants.ts';
 import { attendToRuns } from './attendant.ts';
 import { flyAutopilot } from './autopilot.ts';
 import { autopilotSet } from './autopilot-set.ts';
@@ -17,6 +17,16 @@ import { sessionClear } from './session-clear.ts';
 import { Templates, templateSave } from './templates.ts';
 
 const FINISHED_LISTED = 20;
+
+/** A card would tell a token of a run that it may not see, and autopilot might press it. */
+function withinGrant({ proposal, ...press }: Action, runs: Runs): Action {
+  if (!proposal) return press;
+  const freeze: typeof proposal.freeze = (input, caller) => {
+    requireGrant(caller, runs.table.get(String(input.run)).provider);
+    return proposal.freeze?.(input, caller) ?? input;
+  };
+  return { ...press, proposal: { ...proposal, freeze } };
+}
 
 export function startRuns(others: Omit<RunParts, 'runs'>): void {
   const { hub, board, workers } = others;
@@ -39,8 +49,7 @@ export function startRuns(others: Omit<RunParts, 'runs'>): void {
       }),
     }),
     runLaunch(parts, templates),
-    ...gatePresses(parts),
-    ...runControls(parts),
+    ...[...gatePresses(parts), ...runControls(parts)].map((press) => withinGrant(press, runs)),
     runCleanup(parts),
     templateSave(templates, workers),
     sessionClear(parts),

@@ -4,6 +4,7 @@ import { printable, printableJson } from '../../core/text.ts';
 import { countOf, durationOf, type Invocation } from '../../protocol/command-line.ts';
 import { UsageError } from '../../protocol/errors.ts';
 import { callHub } from '../cli/connect.ts';
+import { columns, print } from '../cli/print.ts';
 import type { TicketView } from './delegation.ts';
 import type { Worker } from './service.ts';
 import { costInWords, summaryOf } from './wording.ts';
@@ -33,7 +34,7 @@ export async function ask(invocation: Invocation): Promise<void> {
   const order = { to, prompt, cwd, model, name, requestId, worktree: switches.has('worktree') || undefined };
   if (switches.has('async')) {
     const view = await callHub<TicketView>('agent_ask_async', order);
-    console.log(switches.has('json') ? printableJson(view, 2) : view.ticket);
+    print(invocation, view, [view.ticket]);
   } else {
     const timeoutMs = Math.ceil(durationOf(invocation, 'timeout'));
     printResult(invocation, await callHub('agent_ask', { ...order, timeoutMs }));
@@ -41,21 +42,22 @@ export async function ask(invocation: Invocation): Promise<void> {
 }
 
 export async function tickets(invocation: Invocation): Promise<void> {
-  const { operands: [ticket] = [], switches, values } = invocation;
+  const { operands: [ticket] = [], values } = invocation;
   if (values.wait && !ticket) throw new UsageError('--wait needs a ticket');
   const timeoutMs = values.wait ? Math.ceil(durationOf(invocation, 'wait')) : 0;
   if (ticket) return printResult(invocation, await callHub('agent_tickets', { ticket, timeoutMs }));
   const list = await callHub<{ tickets: TicketView[] }>('agent_tickets', { limit: countOf(invocation, 'limit') });
   const rows = list.tickets.map(({ ticket, state, worker, costUsd, asker }) =>
-    printable([ticket, state.padEnd(7), worker, costInWords(costUsd).padEnd(7), asker].join('  ')),
+    columns(ticket, state.padEnd(7), worker, costInWords(costUsd).padEnd(7), asker),
   );
-  console.log(switches.has('json') ? printableJson(list, 2) : rows.join('\n') || 'no tickets');
+  print(invocation, list, rows.length > 0 ? rows : ['no tickets']);
 }
 
-export async function worker({ operands: [verb = '', to, text], switches, values }: Invocation): Promise<void> {
+export async function worker(invocation: Invocation): Promise<void> {
+  const [verb = '', to, text] = invocation.operands;
   if (!VERBS.includes(verb) || (verb === 'steer') !== (text !== undefined))
     throw new UsageError('use `worker steer TO TEXT`, `worker abort TO`, `worker new-session TO` or `worker stop TO`');
-  const input = { to, text, requestId: values['request-id'] };
+  const input = { to, text, requestId: invocation.values['request-id'] };
   const view = await callHub<Worker>(`agent_${verb.replace('-', '_')}`, input);
-  console.log(switches.has('json') ? printableJson(view, 2) : `${view.address} is ${view.status}`);
+  print(invocation, view, [`${view.address} is ${view.status}`]);
 }
