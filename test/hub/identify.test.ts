@@ -52,7 +52,8 @@ bare(
       const terminal = world.terminal({ cwd: world.folder('project') });
       const pid = await terminal.launch(`codex --no-daemon 5<${lock}`);
       await until(() => world.rowOf(pid)?.codex?.session_id === id);
-      return { id, terminal, address: (await hub.call('agent_state', { address: `pid:${pid}` })).address };
+      const { address } = await until(() => hub.call('agent_state', { address: `pid:${pid}` }).catch(() => undefined));
+      return { id, terminal, address };
     }
     const [parent, other] = [await tui(), await tui()];
     const { terminal } = parent;

@@ -44,8 +44,10 @@ export class Post {
     this.#office = office;
     this.courier = new Courier(office);
     const { hub, directory } = office;
-    // A push that could not leave has put its messages back.
-    this.courier.finished.on((address) => this.#bells.get(address)?.cue.emit());
+    // A push that could not leave has put its messages back, perhaps for a recipient that ended meanwhile.
+    this.courier.finished.on((address) =>
+      this.#isGone(address) ? this.#giveUp(address) : this.#bells.get(address)?.cue.emit(),
+    );
     directory.changed.on((change) => this.#follow(change));
     hub.tokens.revoked.on((address) => this.#giveUp(address));
     let wasConnected = false;
