@@ -3,18 +3,12 @@ import { PassThrough } from 'node:stream';
 import { expect, test, vi } from 'vitest';
 import { acp } from '../../../src/hub/workers/drivers/acp.ts';
 import { until } from '../../support/wait.ts';
+import { listening } from './listener.ts';
 
 async function inTurn() {
   const pipes = { stdin: new PassThrough(), stdout: new PassThrough() };
   const withdraw = vi.fn();
-  const listener = {
-    said: vi.fn(),
-    usedTool: vi.fn(),
-    spent: vi.fn(),
-    measured: vi.fn(),
-    broke: vi.fn(),
-    asks: vi.fn((_request) => withdraw),
-  };
+  const listener = listening(withdraw);
   const send = (message) => pipes.stdout.emit('data', Buffer.from(`${JSON.stringify(message)}\n`));
   const next = async () => JSON.parse(`${await until(() => pipes.stdin.read())}`);
   const opened = acp.open(pipes, { cwd: '/', environment: {} }, listener);

@@ -1,6 +1,6 @@
 import { PassThrough } from 'node:stream';
 import fc from 'fast-check';
-import { expect, test, vi } from 'vitest';
+import { expect, test } from 'vitest';
 import { acp } from '../../../src/hub/workers/drivers/acp.ts';
 import { claude } from '../../../src/hub/workers/drivers/claude.ts';
 import { codex } from '../../../src/hub/workers/drivers/codex.ts';
@@ -8,6 +8,7 @@ import { pi } from '../../../src/hub/workers/drivers/pi.ts';
 import { RunningTotals } from '../../../src/hub/workers/drivers/running-totals.ts';
 import { readConfig } from '../../../src/protocol/config.ts';
 import { test as worldTest } from '../../support/test.ts';
+import { listening } from './listener.ts';
 
 const word = fc.constantFrom(
   ...`assistant result control_request can_use_tool system response message_end extension_ui_request select confirm
@@ -41,14 +42,7 @@ test.for(Object.entries({ acp, claude, codex, pi }))(
     fc.assert(
       fc.property(fc.array(fc.oneof(line, fc.string())), (lines) => {
         const pipes = { stdin: new PassThrough(), stdout: new PassThrough() };
-        const listener = {
-          said: vi.fn(),
-          usedTool: vi.fn(),
-          spent: vi.fn(),
-          measured: vi.fn(),
-          broke: vi.fn(),
-          asks: () => () => {},
-        };
+        const listener = listening();
         void driver.open(pipes, { cwd: '/', environment: {} }, listener);
         pipes.stdout.emit('data', Buffer.from(`${lines.join('\n')}\n`));
         expect(`${pipes.stdin.read()}`).not.toMatch(/"(behavior|decision|optionId|confirmed|action)"/);

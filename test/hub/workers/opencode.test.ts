@@ -2,8 +2,9 @@ import { once } from 'node:events';
 import { createServer, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { PassThrough } from 'node:stream';
-import { expect, onTestFinished, test, vi } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
 import { opencode } from '../../../src/hub/workers/drivers/opencode.ts';
+import { listening } from './listener.ts';
 
 test('a task ends although its server has refused a steer', async () => {
   let events: ServerResponse;
@@ -25,14 +26,7 @@ test('a task ends although its server has refused a steer', async () => {
   onTestFinished(() => server.close().closeAllConnections());
   const pipes = { stdin: new PassThrough(), stdout: new PassThrough() };
   pipes.stdout.write(`listening on http://127.0.0.1:${(server.address() as AddressInfo).port}\n`);
-  const listener = {
-    said: vi.fn(),
-    usedTool: vi.fn(),
-    spent: vi.fn(),
-    measured: vi.fn(),
-    broke: vi.fn(),
-    asks: vi.fn(),
-  };
+  const listener = listening();
   const conversation = await opencode.open(pipes, { cwd: '/', environment: {} }, listener);
 
   const turn = conversation.prompt('task');
