@@ -1,6 +1,7 @@
 /** The pane under the list: one session's facts, the reason for its status, and its last reply. */
 import { formatAge } from '../core/duration.ts';
 import { folderOf, workspaceOf } from '../core/label.ts';
+import { counted } from '../core/text.ts';
 import type { Explanation } from '../protocol/diagnosis.ts';
 import type { QueuedPrompt } from '../protocol/prompts.ts';
 import type { WireSession } from '../protocol/snapshot.ts';
@@ -46,7 +47,7 @@ function factsOf(session: WireSession, cost: string | undefined, now: number): s
     context &&
       `context ${formatTokens(context.used_tokens)}${context.window_tokens ? `/${formatTokens(context.window_tokens)}` : ''}`,
     cost,
-    children > 0 && `${children} agent${children === 1 ? '' : 's'}, ${graph?.summary.live_children} live`,
+    children > 0 && `${counted(children, 'agent')}, ${graph?.summary.live_children} live`,
     `up ${formatAge(now - Date.parse(started_at))}`,
     workspaceOf(session) && `ws ${workspaceOf(session)}`,
     `pid ${pid}`,

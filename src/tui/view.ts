@@ -1,4 +1,6 @@
 /** Whole frames, as pure functions of a snapshot and the list's state. */
+
+import { counted } from '../core/text.ts';
 import type { QueuedPrompt } from '../protocol/prompts.ts';
 import type { Snapshot, WireSession } from '../protocol/snapshot.ts';
 import { readingOf } from './answering.ts';
@@ -48,7 +50,7 @@ function header({ sessions, capabilities }: Snapshot): Line {
   const tier = capabilities?.navigate ? `navigate · wm=${capabilities.wm} term=${capabilities.terminal}` : 'observe';
   return [
     span('switchboard', 'bold'),
-    span(` · ${sessions.length} session${sessions.length === 1 ? '' : 's'}`),
+    span(` · ${counted(sessions.length, 'session')}`),
     ...(waiting > 0 ? [span(' · '), span(`${waiting} waiting`, 'alarm')] : []),
     span(` · ${tier}`, 'dim'),
   ];

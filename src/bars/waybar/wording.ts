@@ -2,6 +2,7 @@
 import { isFinished } from '../../core/children.ts';
 import { formatAge } from '../../core/duration.ts';
 import { workspaceOf } from '../../core/label.ts';
+import { counted } from '../../core/text.ts';
 import { blockOf } from '../../protocol/agent-block.ts';
 import type { WireNode, WireSession } from '../../protocol/snapshot.ts';
 
@@ -104,7 +105,7 @@ export function childrenText(session: WireSession): string {
     .filter(isFinished)
     .reduce((sum, node) => sum + (Date.parse(node.completed_at ?? '') - Date.parse(node.started_at ?? '') || 0), 0);
   return dotted(
-    `${children.length} agent${children.length === 1 ? '' : 's'}`,
+    counted(children.length, 'agent'),
     ...Object.entries(counts).map(
       ([name, count]) => !!count && `${count} ${count === 1 ? name.replace(/s$/, '') : name}`,
     ),

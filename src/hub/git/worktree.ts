@@ -1,6 +1,7 @@
 /** Worktrees in a repository's `.switchboard/worktrees`, each on a branch of its own. */
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
+import { counted } from '../../core/text.ts';
 import { HubError } from '../errors.ts';
 import { Turns } from '../turns.ts';
 import { keepIgnored, submodulesOf, unpushedSubmodules } from './leftovers.ts';
@@ -86,7 +87,7 @@ export async function inspectWorktree({ root, path, branch, baseBranch }: Worktr
 function lossesOf({ baseBranch }: Pick<Worktree, 'baseBranch'>, { ahead, dirty }: WorktreeTruth): string[] {
   const more = dirty.length > 5 ? ` and ${dirty.length - 5} more` : '';
   return [
-    ...(ahead > 0 ? [`${ahead} ${ahead === 1 ? 'commit' : 'commits'} not in ${baseBranch}`] : []),
+    ...(ahead > 0 ? [`${counted(ahead, 'commit')} not in ${baseBranch}`] : []),
     ...(dirty.length > 0 ? [`uncommitted changes to ${dirty.slice(0, 5).join(', ')}${more}`] : []),
   ];
 }

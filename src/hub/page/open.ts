@@ -1,6 +1,7 @@
 /** `switchboard-hub open`. */
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
+import { counted } from '../../core/text.ts';
 import { countOf, type Invocation } from '../../protocol/command-line.ts';
 import { messageOf, UsageError } from '../../protocol/errors.ts';
 import type { PageLink } from '../../protocol/page.ts';
@@ -21,7 +22,7 @@ export async function open(invocation: Invocation): Promise<void> {
   if (switches.has('revoke')) {
     if (values.url || values.port) throw new UsageError('--revoke makes no link, so it takes no --url or --port');
     const result = await callHub<{ revoked: number }>('page_revoke');
-    const words = `Signed out ${result.revoked} browser${result.revoked === 1 ? '' : 's'}.`;
+    const words = `Signed out ${counted(result.revoked, 'browser')}.`;
     return print(invocation, result, [words]);
   }
   const page = await callHub<PageLink>('page_open', { port: countOf(invocation, 'port'), url: values.url });

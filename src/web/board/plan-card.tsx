@@ -1,4 +1,4 @@
-import { printable } from '../../core/text.ts';
+import { counted, printable } from '../../core/text.ts';
 import type { CardGit, CardSeat, Plan } from '../../protocol/board.ts';
 import { Icon } from '../parts/icon.tsx';
 import { Badge, Status } from '../parts/status.tsx';
@@ -16,7 +16,7 @@ export function Seat({ seat: { address, name, status }, planId }: { seat: CardSe
 }
 
 export function Git({ git: { ahead, dirty, problem } }: { git: CardGit }) {
-  const commits = ahead ? `${ahead} commit${ahead === 1 ? '' : 's'} ahead` : 'no commits ahead';
+  const commits = ahead ? `${counted(ahead, 'commit')} ahead` : 'no commits ahead';
   return (
     <span class={`line ${problem ? 'alarm' : ''}`}>
       <Icon name={problem ? 'warning' : 'branch'} />
