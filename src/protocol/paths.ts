@@ -23,6 +23,10 @@ export function homeOf(environment: Variables): string {
   return environment.HOME || homedir();
 }
 
+export function expandHome(path: string, environment: Variables = process.env): string {
+  return path.replace(/^~(?=$|\/)/, () => homeOf(environment));
+}
+
 export function configHome(environment: Variables = process.env): string {
   return xdgFolder('XDG_CONFIG_HOME', environment) ?? join(homeOf(environment), '.config');
 }

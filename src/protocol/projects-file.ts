@@ -1,13 +1,12 @@
 /** projects.json, which people also edit by hand. */
 import { existsSync, readFileSync, realpathSync, statSync } from 'node:fs';
 import { createRequire } from 'node:module';
-import { homedir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
 import type { ParseError } from 'jsonc-parser';
 import * as v from 'valibot';
 import type { ProjectEntry } from '../core/project.ts';
 import { messageOf } from './errors.ts';
-import { configHome } from './paths.ts';
+import { configHome, expandHome } from './paths.ts';
 
 export interface ProjectTable {
   /** By root. */
@@ -28,7 +27,7 @@ export function projectsPath(): string {
 
 /** As the kernel spells a working folder: absolute, with no links and no final slash. */
 export function physicalPath(path: string): string {
-  const absolute = resolve(path.replace(/^~(?=\/|$)/, homedir));
+  const absolute = resolve(expandHome(path));
   return existsSync(absolute) ? realpathSync(absolute) : absolute;
 }
 

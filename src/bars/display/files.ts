@@ -1,7 +1,7 @@
 /** Where the broker and the bars meet. waybar/*.jsonc name the same files. */
 import { rmSync, statSync, writeFileSync } from 'node:fs';
-import { homedir } from 'node:os';
 import { dirname, isAbsolute, join } from 'node:path';
+import { configHome } from '../../protocol/paths.ts';
 import { attempt, makeFolder, readSmallFile, replaceFile } from '../../seams/process/files.ts';
 
 export function runtimeFolder(): string {
@@ -15,8 +15,7 @@ export function runtimeFile(name: string): string {
 }
 
 export function waybarConfigFile(name: string): string {
-  const configHome = process.env.XDG_CONFIG_HOME;
-  return join(configHome && isAbsolute(configHome) ? configHome : join(homedir(), '.config'), 'waybar', name);
+  return join(configHome(), 'waybar', name);
 }
 
 /** While this file exists, the person has hidden their bars. */

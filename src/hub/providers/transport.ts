@@ -1,10 +1,10 @@
 import { readFileSync } from 'node:fs';
 import { StreamableHTTPClientTransport, type Transport } from '@modelcontextprotocol/client';
 import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
-import { homeOf } from '../../protocol/paths.ts';
+import { expandHome, homeOf } from '../../protocol/paths.ts';
 import type { ProviderSettings } from '../../protocol/provider-settings.ts';
 import { attempt } from '../../seams/process/files.ts';
-import { expandHome, findProgram, withInstallFolders } from '../workers/environment.ts';
+import { findProgram, withInstallFolders } from '../workers/environment.ts';
 
 const LAST_WORDS_CHARS = 300;
 

@@ -1,7 +1,7 @@
 /** The environment that a worker runs in, and where its program is. */
 import { accessSync, constants, statSync } from 'node:fs';
 import { delimiter, dirname, isAbsolute, join } from 'node:path';
-import { homeOf } from '../../protocol/paths.ts';
+import { expandHome, homeOf } from '../../protocol/paths.ts';
 import { HOME_BIN_FOLDERS } from '../../seams/agents/install-locations.ts';
 import { attempt } from '../../seams/process/files.ts';
 import { type Environment, readEnvironment } from '../../seams/process/proc.ts';
@@ -44,10 +44,6 @@ export function withInstallFolders(environment: Environment): Environment {
   const usual = [...HOME_BIN_FOLDERS, '.opencode/bin'].map((folder) => join(homeOf(environment), folder));
   const folders = [...(environment.PATH ?? '').split(delimiter), ...usual, dirname(process.execPath)];
   return { ...environment, PATH: [...new Set(folders.filter(isAbsolute))].join(delimiter) };
-}
-
-export function expandHome(path: string, environment: Environment = process.env): string {
-  return path.replace(/^~(?=$|\/)/, () => homeOf(environment));
 }
 
 /** Never relative to the worker's folder, whose files the asker may have written. */

@@ -1,11 +1,11 @@
 /** Where a worker may be started. Most agents may write to their folder unasked, so that choice is a permission. */
 import { realpathSync } from 'node:fs';
 import { isAbsolute, resolve } from 'node:path';
+import { expandHome } from '../../protocol/paths.ts';
 import { attempt } from '../../seams/process/files.ts';
 import type { Caller } from '../caller.ts';
 import type { HubContext } from '../context.ts';
 import { HubError } from '../errors.ts';
-import { expandHome } from './environment.ts';
 
 export function isWithin(folder: string, root: string | undefined): boolean {
   const real = root && attempt(() => realpathSync(root));

@@ -1,11 +1,11 @@
 import { existsSync } from 'node:fs';
-import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
+import { homeOf } from '../../../protocol/paths.ts';
 import { listFolder } from '../../process/files.ts';
 import type { Environment } from '../../process/proc.ts';
 
 export function configFolder(environment: Environment, cwd: string): string {
-  return resolve(cwd, environment.CLAUDE_CONFIG_DIR || join(environment.HOME || homedir(), '.claude'));
+  return resolve(cwd, environment.CLAUDE_CONFIG_DIR || join(homeOf(environment), '.claude'));
 }
 
 export function usualTranscriptPath(config: string, cwd: string, conversationId: string): string {

@@ -1,6 +1,6 @@
 /** pi, as of 1.11.0. It overwrites its command line as it starts, so its extension has the last word on the mode. */
 import { join } from 'node:path';
-import { homeOf } from '../../../protocol/paths.ts';
+import { expandHome } from '../../../protocol/paths.ts';
 import type { Environment } from '../../process/proc.ts';
 import { AFTER_SETUP, type Agent, type Role } from '../agent.ts';
 import { words } from '../arguments.ts';
@@ -23,7 +23,7 @@ function roleOf(args: readonly string[]): Role {
 }
 
 function agentFolder(environment: Environment): string {
-  return (environment.PI_CODING_AGENT_DIR || '~/.pi/agent').replace(/^~(?=\/|$)/, () => homeOf(environment));
+  return expandHome(environment.PI_CODING_AGENT_DIR || '~/.pi/agent', environment);
 }
 
 export const pi: Agent = {
