@@ -1,8 +1,9 @@
 /** Bearer tokens for clients on the port. Only their hashes are stored. */
-import { createHash, randomBytes } from 'node:crypto';
+import { randomBytes } from 'node:crypto';
 import * as z from 'zod';
 import { action } from './action.ts';
 import type { Caller } from './caller.ts';
+import { digestOf } from './digest.ts';
 import { HubError } from './errors.ts';
 import type { Registry } from './registry.ts';
 import { Signal } from './signal.ts';
@@ -23,11 +24,6 @@ interface Row {
 }
 
 const NAME = z.string().regex(/^[a-z][a-z0-9_-]{0,31}$/, 'must be up to 32 lower-case letters, digits, - or _');
-
-/** A token is 256 random bits, so a slow hash would add nothing. */
-function hashOf(token: string): string {
-  return createHash('sha256').update(token).digest('hex');
-}
 
 function summaryOf({ name, providers, created_at }: Row): TokenSummary {
   return { name, providers: JSON.parse(providers), createdAt: created_at };
@@ -81,7 +77,7 @@ export class Tokens {
   }
 
   holderOf(token: string): Caller | undefined {
-    const wanted = hashOf(token);
+    const wanted = digestOf(token);
     const row = this.#live.find(({ hash }) => hash === wanted);
     return row && callerOf(row);
   }
@@ -101,11 +97,12 @@ export class Tokens {
     if (this.#live.some((row) => row.name === name)) {
       throw new HubError('CONFLICT', `there is already a token named ${name}; revoke it first`);
     }
+    // 256 random bits, so a slow hash would add nothing.
     const token = `sbh_${randomBytes(32).toString('base64url')}`;
     const createdAt = new Date().toISOString();
     const earlier = this.#store.all('SELECT 1 FROM tokens WHERE name = ?', name).length;
     const address = earlier > 0 ? `token:${name}:${earlier + 1}` : `token:${name}`;
-    const row = [address, name, hashOf(token), JSON.stringify(providers), createdAt];
+    const row = [address, name, digestOf(token), JSON.stringify(providers), createdAt];
     this.#store.run('INSERT INTO tokens VALUES (?, ?, ?, ?, ?)', ...row);
     this.#load();
     return { name, providers, createdAt, token };

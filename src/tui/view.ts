@@ -1,5 +1,4 @@
 /** Whole frames, as pure functions of a snapshot and the list's state. */
-
 import { counted } from '../core/text.ts';
 import type { QueuedPrompt } from '../protocol/prompts.ts';
 import type { Snapshot, WireSession } from '../protocol/snapshot.ts';

@@ -1,10 +1,10 @@
 /** Drafting, pressing and settling. A card only ever runs an action of the registry, with the input frozen in it. */
-import { createHash } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Card, CardKind, CardPress, CardRequest, CardState } from '../../protocol/cards.ts';
 import { messageOf } from '../../protocol/errors.ts';
 import { type Caller, PERSON } from '../caller.ts';
 import type { HubContext } from '../context.ts';
+import { digestOf } from '../digest.ts';
 import { asHubError, HubError } from '../errors.ts';
 import type { Peers } from '../peers/service.ts';
 import { Signal } from '../signal.ts';
@@ -26,7 +26,6 @@ const SUBJECT_GONE = ['NOT_FOUND', 'CONFLICT', 'BAD_INPUT'];
 
 export const isAgents = (address: string) => address !== HUB.address && address !== PERSON.address;
 const presserOf = (caller: Caller): 'person' | 'autopilot' => (caller === AUTOPILOT ? 'autopilot' : 'person');
-const fingerprint = (subject: string) => createHash('sha256').update(subject).digest('hex');
 
 export class Cards {
   /** A card was drafted, held, pressed or settled. */
@@ -89,7 +88,7 @@ export class Cards {
     }
     const frozen = (await proposal.freeze?.(given, caller)) ?? given;
     // The subject first: if it changes while the rest is read, the card is stale rather than wrong.
-    const subject = fingerprint(await proposal.subject(frozen));
+    const subject = digestOf(await proposal.subject(frozen));
     const words = await proposal.words(frozen);
     const details = (await proposal.details?.(frozen)) || null;
     await this.review(({ proposer }) => isAgents(caller.address) && proposer.address === caller.address);
@@ -161,7 +160,7 @@ export class Cards {
     const proposal = this.#proposalOf(action);
     if (!proposal) return `stale: there is no longer an action ${action}`;
     try {
-      if (fingerprint(await proposal.subject(JSON.parse(input))) === subject) return undefined;
+      if (digestOf(await proposal.subject(JSON.parse(input))) === subject) return undefined;
       // For its refusal, which says more.
       await proposal.words(JSON.parse(input));
       return 'stale: what it acts on has changed since it was drafted';

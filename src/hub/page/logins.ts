@@ -1,5 +1,6 @@
 /** One-time links, and the logins that they are exchanged for. Only a login's hash is stored. */
-import { createHash, randomBytes } from 'node:crypto';
+import { randomBytes } from 'node:crypto';
+import { digestOf } from '../digest.ts';
 import { HubError } from '../errors.ts';
 import type { Store } from '../store.ts';
 
@@ -22,7 +23,6 @@ interface Invitation {
 }
 
 const newSecret = () => randomBytes(24).toString('base64url');
-const hashOf = (secret: string) => createHash('sha256').update(secret).digest('hex');
 const hostOf = (origin: string) => new URL(origin).host;
 
 export class Logins {
@@ -42,13 +42,13 @@ export class Logins {
   /** Returns the link's code. */
   invite(origin: string, ownerUid: number | undefined): string {
     const code = newSecret();
-    this.#invitations.set(hashOf(code), { origin, ownerUid, expiresAt: this.#now() + LINK_MS });
+    this.#invitations.set(digestOf(code), { origin, ownerUid, expiresAt: this.#now() + LINK_MS });
     return code;
   }
 
   /** Returns the key. Another user, who can read a link on a browser's command line, neither gets one nor spends it. */
   redeem(code: string, { host, uid }: Visitor): string {
-    const invitation = this.#openInvitations().get(hashOf(code));
+    const invitation = this.#openInvitations().get(digestOf(code));
     if (!invitation || hostOf(invitation.origin) !== host) {
       throw new HubError('UNAUTHORIZED', 'this link has been used or has expired');
     }
@@ -57,8 +57,14 @@ export class Logins {
     }
     const [key, now] = [newSecret(), this.#now()];
     this.#store.run('DELETE FROM page_logins WHERE expires_at <= ?', now);
-    this.#store.run('INSERT INTO page_logins VALUES (?, ?, ?, ?)', hashOf(key), invitation.origin, uid, now + LOGIN_MS);
-    this.#invitations.delete(hashOf(code));
+    this.#store.run(
+      'INSERT INTO page_logins VALUES (?, ?, ?, ?)',
+      digestOf(key),
+      invitation.origin,
+      uid,
+      now + LOGIN_MS,
+    );
+    this.#invitations.delete(digestOf(code));
     return key;
   }
 
@@ -66,7 +72,7 @@ export class Logins {
   admits(key: string, { host, uid }: Visitor): boolean {
     const login = this.#store.get<{ origin: string; uid: number | null }>(
       'SELECT origin, uid FROM page_logins WHERE key_hash = ? AND expires_at > ?',
-      hashOf(key),
+      digestOf(key),
       this.#now(),
     );
     return !!login && hostOf(login.origin) === host && login.uid === uid;

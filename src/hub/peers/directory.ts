@@ -2,7 +2,8 @@
 import { isDeepStrictEqual } from 'node:util';
 import { folderNameOf } from '../../core/project.ts';
 import { selectorOf } from '../../core/selector.ts';
-import type { AgentBlock, WireSession } from '../../protocol/snapshot.ts';
+import { blockOf } from '../../protocol/agent-block.ts';
+import type { WireSession } from '../../protocol/snapshot.ts';
 import { readStat, startTimeOf } from '../../seams/process/proc.ts';
 import { type Caller, PERSON } from '../caller.ts';
 import type { DaemonLink } from '../daemon-link.ts';
@@ -16,10 +17,6 @@ const CLOCK_DRIFT_MS = 60_000;
 
 export function nameOf({ resolved_name, cwd, pid }: WireSession): string {
   return resolved_name || folderNameOf(cwd) || `pid ${pid}`;
-}
-
-export function blockOf(session: WireSession): AgentBlock | undefined {
-  return session[session.agent as keyof WireSession] as AgentBlock | undefined;
 }
 
 /** Its main thread waits for a prompt. */

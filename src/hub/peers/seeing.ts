@@ -1,6 +1,7 @@
 /** The actions that look at sessions and workers. */
 import * as z from 'zod';
 import type { Spending } from '../../history/usage/spending.ts';
+import { blockOf } from '../../protocol/agent-block.ts';
 import { messageOf } from '../../protocol/errors.ts';
 import { sessionSchema } from '../../protocol/snapshot.ts';
 import type { Agent } from '../../seams/agents/agent.ts';
@@ -11,7 +12,7 @@ import { HubError } from '../errors.ts';
 import { isGranted } from '../grants.ts';
 import { Signal, waitFor } from '../signal.ts';
 import type { Courier, PostOffice } from './courier.ts';
-import { blockOf, requireLocal } from './directory.ts';
+import { requireLocal } from './directory.ts';
 import { addressField, waitField } from './fields.ts';
 import type { Peer } from './service.ts';
 
