@@ -27,7 +27,7 @@ export interface Page {
   readonly unseen: number;
 }
 
-export const VERDICT_KEYS = { y: 'allow', a: 'allow-session', n: 'deny' } as const;
+const VERDICT_KEYS = { y: 'allow', a: 'allow-session', n: 'deny' } as const;
 
 export function readingOf({ id }: QueuedPrompt, previous: Reading | undefined): Reading {
   return previous?.id === id ? previous : { id, scroll: 0, chosen: [], ticked: [] };

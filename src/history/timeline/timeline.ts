@@ -45,7 +45,7 @@ export interface Timeline {
   readonly damagedLines: number;
 }
 
-export class TimelineBuilder {
+class TimelineBuilder {
   readonly tracks = new Tracks();
   readonly planWindow: Span;
   readonly #query: Query;

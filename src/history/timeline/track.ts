@@ -3,7 +3,7 @@ import { type LoggedEvent, textOf } from '../log/line.ts';
 import { countOf } from '../usage/tokens.ts';
 import { ChildThreads } from './child-threads.ts';
 
-export const ROUTE_KEYS = ['gateway', 'execution_provider', 'billing_route', 'route_evidence'] as const;
+const ROUTE_KEYS = ['gateway', 'execution_provider', 'billing_route', 'route_evidence'] as const;
 
 /** The newest has no end yet. */
 export interface Interval {

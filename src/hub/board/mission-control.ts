@@ -15,7 +15,7 @@ export interface Mission {
   readonly address: string | null;
 }
 
-export const sessionFileOf = (root: string): string => ownPath(root, FOLDER, 'session.md');
+const sessionFileOf = (root: string): string => ownPath(root, FOLDER, 'session.md');
 
 export function preflightPrompt(root: string): string {
   return `You are Mission Control for ${root}. You drive its board, and write no code yourself.
