@@ -152,9 +152,9 @@ export class Stage {
   }
 
   /** As when the user approves: the command starts, and the screen is drawn again. */
-  async run(id: string, callId: string): Promise<void> {
+  async run(id: string, callId: string, { redraws = true } = {}): Promise<void> {
     await this.#hostOf(id).startCommand(callId);
-    this.world.write('screen', 'drawn');
+    if (redraws) this.world.write('screen', 'drawn');
   }
 
   /** Lets all real input be read, then moves the clock. */

@@ -18,6 +18,9 @@ const STALL_MS = 1500;
 const REVIEW_GRACE_MS = 30_000;
 /** Time for another of the user's hooks to decide. */
 const HOOK_GRACE_MS = 200;
+/** After the screen's last change, a command's process is looked for at waits that double between these. */
+const FIRST_LOOK_MS = 250;
+const LAST_LOOK_MS = 4000;
 
 /** They return at once unless they wait for the user. */
 const INSTANT_TOOLS = words('apply_patch request_permissions request_user_input');
@@ -39,6 +42,7 @@ export class StalledCalls {
   readonly #context: CallContext;
   readonly #watchedFrom = Date.now();
   #timer: NodeJS.Timeout | undefined;
+  #lookTimer: NodeJS.Timeout | undefined;
   #stopWatch: Stop | undefined;
   #doubtsChild = false;
 
@@ -113,12 +117,20 @@ export class StalledCalls {
     return batch;
   }
 
-  /** The TUI redraws when the user answers, and then for as long as the command runs. */
+  /** A child's command may start after the last redraw, since an idle parent has no spinner. */
+  #look(nextMs: number): void {
+    clearTimeout(this.#lookTimer);
+    if (nextMs <= LAST_LOOK_MS) this.#lookTimer = setTimeout(() => this.#look(2 * nextMs), nextMs);
+    this.check();
+  }
+
+  /** The TUI redraws when the user answers. */
   #watchScreen(isWanted: boolean): void {
     const { tty } = this.#tui.session.current();
     if (isWanted && tty) {
-      this.#stopWatch ??= watchTerminalOutput(tty, () => this.check());
+      this.#stopWatch ??= watchTerminalOutput(tty, () => this.#look(FIRST_LOOK_MS));
     } else {
+      clearTimeout(this.#lookTimer);
       this.#stopWatch?.();
       this.#stopWatch = undefined;
     }

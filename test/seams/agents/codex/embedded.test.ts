@@ -25,6 +25,18 @@ test('of two commands, the one with no process keeps the row red, for as long as
   expect(stage.server.connections).toBe(0);
 });
 
+test('an approved command that starts after the last redraw turns the row green', async ({ stage }) => {
+  const { tui, id } = await working(stage);
+  await stage.log(id, lines.escalated('held'));
+  await stage.pass(2000);
+  stage.world.write('screen', 'the dialog closes');
+  await stage.pass(1000);
+  expect(tui.status()).toBe('permission');
+  await stage.run(id, 'held', { redraws: false });
+  await stage.pass(1000);
+  expect(tui.status()).toBe('working');
+});
+
 test.for([
   ['a patch', lines.call('c', 'apply_patch'), lines.context(), 'permission'],
   ['a command that a rule holds up', lines.call('c', 'exec_command'), lines.context(), 'permission'],
