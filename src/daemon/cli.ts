@@ -25,8 +25,8 @@ const PROGRAM: Program = {
     wm: { type: 'string', default: 'auto', choices: WM_CHOICES, describe: 'Use only this window manager' },
     terminal: { type: 'string', default: 'auto', choices: TERMINAL_CHOICES, describe: 'Use only this terminal' },
     remote: { type: 'string', describe: "Also list this SSH destination's sessions. Repeat it for each host" },
-    'remote-quiet': { type: 'string', describe: 'Ignored' },
-    'remote-hold': { type: 'string', describe: 'Ignored' },
+    'remote-quiet': { type: 'string', describe: 'Ignored; some builds of the Go Switchboard take it' },
+    'remote-hold': { type: 'string', describe: 'Ignored; some builds of the Go Switchboard take it' },
     ...Object.assign({}, ...AGENTS.map((agent) => agent.options)),
   },
 };
